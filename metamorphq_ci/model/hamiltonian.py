@@ -1,0 +1,48 @@
+"""Pauli strings and their sums."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from metamorphq_ci.model.precision import EXACT, Precision
+
+# Bit q of (x, z) is (1, 0) for X on qubit q, (1, 1) for Y and (0, 1) for Z.
+Pauli = tuple[int, int]
+PauliSum = dict[Pauli, float]
+
+IDENTITY: Pauli = (0, 0)
+
+
+class Hamiltonian(NamedTuple):
+    """Terms whose coefficient is 0 are kept, because they name their qubits."""
+
+    terms: PauliSum
+    precision: Precision = EXACT
+
+    @property
+    def qubits(self) -> list[int]:
+        named = 0
+        for x, z in self.terms:
+            named |= x | z
+        return list(bits_of(named))
+
+    @property
+    def is_diagonal(self) -> bool:
+        return not any(x and coefficient for (x, _), coefficient in self.terms.items())
+
+
+def bits_of(mask: int) -> Iterator[int]:
+    """The positions of the ones in `mask`, lowest first."""
+    while mask:
+        lowest = mask & -mask
+        yield lowest.bit_length() - 1
+        mask ^= lowest
+
+
+def letter_at(pauli: Pauli, qubit: int) -> str:
+    return "IXZY"[(pauli[0] >> qubit & 1) | (pauli[1] >> qubit & 1) << 1]
+
+
+def pauli_text(pauli: Pauli) -> str:
+    """Such as `X0 Z3`, or `I`."""
+    qubits = bits_of(pauli[0] | pauli[1])
+    return " ".join(f"{letter_at(pauli, qubit)}{qubit}" for qubit in qubits) or "I"

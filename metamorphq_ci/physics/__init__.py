@@ -1,0 +1,1 @@
+"""Pauli algebra, the normal form, simulation and ground states. Knows no files."""
