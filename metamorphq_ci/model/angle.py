@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -101,3 +101,18 @@ def evaluate(angle: Angle, values: Sequence[float]) -> float:
     for index, slope in angle.slopes.items():
         total += slope * values[index]
     return total
+
+
+def flatten_values(table: Mapping[str, object]) -> dict[str, float]:
+    """A `parameters` table by parameter name: `{t = [[1, 2]]}` gives `t[0][0]` and `t[0][1]`."""
+    flat: dict[str, float] = {}
+    for name, value in table.items():
+        if isinstance(value, list | tuple):
+            flat |= flatten_values({f"{name}[{index}]": item for index, item in enumerate(value)})
+        elif isinstance(value, dict):
+            flat |= flatten_values({f'{name}["{key}"]': item for key, item in value.items()})
+        elif isinstance(value, int | float) and not isinstance(value, bool):
+            flat[name] = value
+        else:
+            raise ValueError(f"`{name}` is not a number")
+    return flat

@@ -21,7 +21,7 @@ class GateType(NamedTuple):
     qubits: int
     steps: Callable[..., Steps]  # from the gate's angles, in the order in which they act
     axes: tuple[str, ...] = ()  # for each angle, the letters of the axes that it turns about
-    real: bool = False  # its matrix is real at any angle, up to a global phase
+    real: bool = False  # its matrix is real at any angle
 
 
 def _fixed(*steps: tuple[str, Angle], real: bool = False) -> GateType:
@@ -46,7 +46,7 @@ def _rotation(word: str) -> GateType:
 
 def _root(letter: str, power: float) -> GateType:
     """A Pauli matrix to a power, on the principal branch."""
-    return _fixed((letter, pi * power), ("I", -pi * power), real=power == 1)
+    return _fixed((letter, pi * power), ("I", -pi * power), real=power == 1 and letter != "Y")
 
 
 def _u(theta: Angle, phi: Angle, lam: Angle) -> Steps:
@@ -209,13 +209,11 @@ def _commute(first: str, second: str) -> bool:
 def _modified(modifier: str, base: GateType) -> GateType | None:
     if modifier in ("ctrl", "negctrl"):
         sign = -1 if modifier == "ctrl" else 1
-        # Control exposes the global phase that `real` allows for.
-        real = base.real and base is not _TABLE["y"] and base is not _TABLE["gphase"]
         return base._replace(
             qubits=base.qubits + 1,
             steps=lambda *angles: _control(base.steps(*angles), sign),
             axes=base.axes if base.qubits else ("z",),
-            real=real,
+            real=base.real and base.qubits > 0,  # control makes a global phase physical
         )
     if modifier == "inv":
         return base._replace(
