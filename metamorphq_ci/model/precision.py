@@ -22,3 +22,15 @@ def precision_of(text: str) -> Precision:
     decimals = max(len(fraction) - int(exponent or 0) for _, fraction, exponent in numbers)
     digits = max(len((whole + fraction).lstrip("0")) for whole, fraction, _ in numbers)
     return Precision(max(0, min(decimals, EXACT.decimals)), min(digits, EXACT.digits))
+
+
+class Written(float):
+    """A number that remembers how it was written: `-1.1370` has four decimals."""
+
+    precision: Precision = EXACT
+
+    @classmethod
+    def parse(cls, text: str) -> "Written":
+        number = cls(text)
+        number.precision = precision_of(text.replace("_", ""))
+        return number

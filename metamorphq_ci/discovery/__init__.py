@@ -1,0 +1,87 @@
+"""Finds the circuits to check. No file is ever run for that."""
+
+import os
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from metamorphq_ci import git
+from metamorphq_ci.discovery.circuits import candidates_among, circuits_of, is_circuit
+from metamorphq_ci.discovery.listing import in_git, list_files
+from metamorphq_ci.discovery.sidecars import is_qasm, is_sidecar, sidecar_of
+from metamorphq_ci.model.site import InputError, Site
+from metamorphq_ci.readers.settings import Settings, absolute
+
+__all__ = ["circuits_touched_by", "find_circuits", "is_qasm", "is_sidecar", "sidecar_of"]
+
+
+def find_circuits(
+    paths: Sequence[Path], settings: Settings, *, changed: bool = False
+) -> list[Path]:
+    """The circuits in or behind `paths`, and the sidecars there whose circuit is missing.
+
+    With `changed`, the paths are what a commit changes, rather than what a user asks for.
+    """
+    project = settings.project
+    for path in paths:
+        if not os.path.lexists(path):
+            raise InputError(f"{path} does not exist", Site(os.path.abspath(path)))
+    found: set[str] = set()
+    used: set[str] = set()
+    if changed and in_git(project):
+        used.update(git.deleted_files(project.root))
+    for path in paths if paths or changed else [Path.cwd()]:
+        name = _name_of(path, settings)
+        if os.path.isdir(path):
+            folder = "" if name == "." else f"{name}/"
+            if changed:
+                used.update(list_files(folder, project))
+            else:
+                found |= _circuits_in(folder, settings)
+        elif changed:
+            used.add(name)
+        elif is_sidecar(name):
+            found.update(file for file in circuits_of(name, project) if is_circuit(file, project))
+        elif (is_qasm(name) or name.endswith(".py")) and is_circuit(name, project):
+            found.add(name)
+        else:
+            used.add(name)
+    return _paths(found | _touched_by(used, settings), settings)
+
+
+def circuits_touched_by(paths: Sequence[Path], settings: Settings) -> list[Path]:
+    """The repository's circuits that are among `paths` or use one of them. Paths need not exist."""
+    return _paths(_touched_by({_name_of(path, settings) for path in paths}, settings), settings)
+
+
+def _circuits_in(folder: str, settings: Settings) -> set[str]:
+    project = settings.project
+    return {
+        name
+        for name in candidates_among(list_files(folder, project), project)
+        if not settings.excludes(name, folder) and is_circuit(name, project)
+    }
+
+
+def _touched_by(changed: Collection[str], settings: Settings) -> set[str]:
+    if not changed:
+        return set()
+    from metamorphq_ci.discovery.dependencies import dependents
+
+    project = settings.project
+    files = list_files("", project)
+    return {
+        name
+        for name in dependents(changed, candidates_among(files, project), files, settings)
+        if not settings.excludes(name) and is_circuit(name, project)
+    }
+
+
+def _name_of(path: Path, settings: Settings) -> str:
+    try:
+        return absolute(path).relative_to(settings.project.root).as_posix()
+    except ValueError:
+        raise InputError(f"{path} is outside the repository", Site(os.path.abspath(path))) from None
+
+
+def _paths(names: Collection[str], settings: Settings) -> list[Path]:
+    return sorted(settings.project.root / name for name in names)

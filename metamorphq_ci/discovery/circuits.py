@@ -1,0 +1,77 @@
+"""Tells which files are circuits."""
+
+import os
+from collections.abc import Collection
+
+from metamorphq_ci import git
+from metamorphq_ci.discovery.listing import in_git
+from metamorphq_ci.discovery.sidecars import SIDECAR_SUFFIX, is_qasm, is_sidecar, stem_of
+from metamorphq_ci.model.project import Project
+from metamorphq_ci.model.site import InputError
+from metamorphq_ci.readers.files import read_text
+from metamorphq_ci.readers.python.syntax import binds
+
+_BUILDER = "build_circuit"
+# With fewer modules, reading them costs less than starting git does.
+_WORTH_A_GREP = 300
+_QASM_SUFFIXES = (".qasm", ".QASM", ".Qasm")
+
+
+def candidates_among(names: Collection[str], project: Project) -> set[str]:
+    """The files that may be circuits, found without parsing any. Sidecars stand for theirs."""
+    found = {name for name in names if is_qasm(name)}
+    modules = {name for name in names if name.endswith(".py")}
+    if len(modules) > _WORTH_A_GREP and in_git(project):
+        modules.difference_update(git.modules_without(project.root, _BUILDER))
+    found.update(name for name in modules if _mentions_builder(name, project))
+    # Git lists a tracked file that was removed from the work tree, too.
+    found = {name for name in found if _exists(name, project)}
+    covered = {stem_of(name) for name in found if is_qasm(name)}
+    for name in filter(is_sidecar, names):
+        if stem_of(name) not in covered and _exists(name, project):
+            found.update(circuits_of(name, project))
+    return found
+
+
+def circuits_of(sidecar: str, project: Project) -> list[str]:
+    """The files that a sidecar may describe or, if there is none, the sidecar itself."""
+    names = [*_qasm_files(stem_of(sidecar), project), stem_of(sidecar) + ".py"]
+    return [name for name in names if _exists(name, project)] or [sidecar]
+
+
+def is_circuit(candidate: str, project: Project) -> bool:
+    if not candidate.endswith(".py"):
+        return True
+    stem = stem_of(candidate)
+    # Beside NAME.qasm, NAME.py is often just the script that wrote it.
+    if _exists(stem + SIDECAR_SUFFIX, project) and not _qasm_files(stem, project):
+        return True
+    try:
+        return binds(read_text(project.root / candidate, project), _BUILDER)
+    except InputError:
+        return _mentions_builder(candidate, project)
+
+
+def _qasm_files(stem: str, project: Project) -> list[str]:
+    """The folder is listed, for the name in the case that it really has."""
+    folder, name = stem[: stem.rfind("/") + 1], stem.rpartition("/")[2]
+    if not any(_exists(stem + suffix, project) for suffix in _QASM_SUFFIXES):
+        return []
+    siblings = os.listdir(project.root / folder)
+    return [folder + other for other in siblings if is_qasm(other) and stem_of(other) == name]
+
+
+def _exists(name: str, project: Project) -> bool:
+    return os.path.lexists(f"{project.root}/{name}")
+
+
+def _mentions_builder(name: str, project: Project) -> bool:
+    path = f"{project.root}/{name}"
+    if not os.path.isfile(path):
+        return False
+    try:
+        with open(path, "rb", buffering=0) as file:
+            size = min(os.fstat(file.fileno()).st_size, project.limits.file_megabytes << 20)
+            return _BUILDER.encode() in file.read(size)
+    except OSError:
+        return False

@@ -1,0 +1,62 @@
+"""Reads the commonest form, `0.5 * (Z(0) @ Z(1)) + -1.0 * X(2)`, by splitting strings.
+
+It reports no errors: whatever it does not recognise is left to the full parser.
+"""
+
+import math
+from functools import lru_cache
+
+from metamorphq_ci.model.hamiltonian import IDENTITY, Hamiltonian, Pauli, PauliSum
+from metamorphq_ci.model.limits import Limits
+from metamorphq_ci.model.precision import precision_of
+
+
+def read_plain_sum(text: str, limits: Limits) -> Hamiltonian | None:
+    # `float` takes underscores and the digits of other scripts, which the parser refuses.
+    if "_" in text or not text.isascii():
+        return None
+    if "\n" in text:
+        text = " ".join(text.split())
+        if text.startswith("( ") and text.endswith(" )"):
+            text = text[2:-2]
+    terms: PauliSum = {}
+    numbers = set()
+    qubits, most_terms = limits.qubits, limits.terms
+    try:
+        for term in text.split(" + "):
+            number, times, word = term.rpartition(" * ")
+            pauli = _pauli(word, qubits)
+            terms[pauli] = terms.get(pauli, 0.0) + (float(number) if times else 1.0)
+            numbers.add(number)
+            if len(terms) > most_terms:
+                return None
+    except ValueError:
+        return None
+    if not math.isfinite(sum(terms.values())):
+        return None
+    return Hamiltonian(terms, precision_of(" ".join(numbers)))
+
+
+@lru_cache(maxsize=4096)
+def _pauli(word: str, qubits: int) -> Pauli:
+    if word.startswith("(") and word.endswith(")"):
+        word = word[1:-1]
+    x = z = 0
+    for factor in word.split(" @ "):
+        factor_x, factor_z = _factor(factor, qubits)
+        if (x | z) & (factor_x | factor_z):
+            raise ValueError(word)
+        x |= factor_x
+        z |= factor_z
+    return x, z
+
+
+@lru_cache(maxsize=4096)
+def _factor(text: str, qubits: int) -> Pauli:
+    if text == "I":
+        return IDENTITY
+    opening, digits = text[:2], text[2:-1]
+    if not (text.endswith(")") and digits.isdigit() and int(digits) < qubits):
+        raise ValueError(text)
+    kind = ("I(", "X(", "Z(", "Y(").index(opening)
+    return (kind & 1) << int(digits), (kind >> 1) << int(digits)

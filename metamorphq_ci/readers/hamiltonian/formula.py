@@ -1,0 +1,75 @@
+"""Tells a Hamiltonian's forms apart, and reads those that are formulas."""
+
+import re
+from collections.abc import Mapping
+
+from metamorphq_ci.model.hamiltonian import IDENTITY, Hamiltonian, Pauli, pauli_text
+from metamorphq_ci.model.limits import Limits
+from metamorphq_ci.model.site import InputError, Site
+from metamorphq_ci.readers.expression import Algebra, Source, expand
+from metamorphq_ci.readers.hamiltonian.paulis import multiply, on_qubit
+
+# `H =`, or the first line of OpenFermion's files.
+_HEADING = re.compile(r"\s*(?:(?:[Hh]\w*\s*=|QubitOperator:)\s*)?")
+_LISTING = re.compile(r"""\{|[\w.]*(SparsePauliOp|PauliSum)\b|\[[\s(\[]*([^\s,"']*,\s*)?["']""")
+_OPERATOR = (
+    r"\[\s*\]"  # OpenFermion's identity
+    r"|(?:(?:qml|qp|pennylane|cirq)\.)?(?:Pauli(?=[XYZ]))?(?P<letters>Identity|[IXYZ]+)(?:"
+    r"_?(?P<index>[0-9]+)|_\{(?P<subscript>[0-9]+)\}|\[(?P<item>[0-9]+)\]"
+    r"|(?:\.on)?\((?P<wire>(?:[^()]|\([^()]*\))*)\)|(?![A-Za-z_]))"
+)
+_WIRE = re.compile(
+    r"(?:wires\s*=\s*)?\[?\s*(?:"
+    r"(?:q|(?:cirq\.)?LineQubit|np\.int\d+)\(\s*(\d+)\s*\)|'([^']*)'|\"([^\"]*)\"|(\w+)"
+    r")\s*\]?"
+)
+_WIRES = re.compile(
+    r"""(?:wires\s*=)?(?:[\s,\[\]]|\w++(?:\.int\d+)?(?:\(\d+\))?|'[^']*'|"[^"]*")*+"""
+)
+
+
+def read_any_form(text: str, site: Site, limits: Limits, labels: Mapping[str, int]) -> Hamiltonian:
+    source = Source(text, site, limits)
+    heading = _HEADING.match(source.text)
+    start = heading.end() if heading else 0
+    if re.compile(r"[\s()\[\]{}]*").fullmatch(source.text, start):
+        raise InputError("the Hamiltonian is empty", site)
+    if _LISTING.match(source.text, start):
+        from metamorphq_ci.readers.hamiltonian.listing import read_listing
+
+        total = read_listing(source, start)
+    else:
+        paulis = Algebra(
+            _OPERATOR,
+            "a Pauli operator such as `Z0`",
+            lambda token: _operator(token, source, labels),
+            multiply,
+            IDENTITY,
+        )
+        total = expand(source, paulis, start)
+    return Hamiltonian(total.real(_not_hermitian), source.precision)
+
+
+def _not_hermitian(pauli: Pauli, coefficient: complex) -> str:
+    return f"the Hamiltonian is not Hermitian: {pauli_text(pauli)} has coefficient {coefficient:g}"
+
+
+def _operator(token: re.Match[str], source: Source, labels: Mapping[str, int]) -> Pauli:
+    letters, offset = token["letters"], token.start("symbol")
+    wire = token["index"] or token["subscript"] or token["item"] or token["wire"]
+    if letters in (None, "I", "Identity") and (not wire or _WIRES.fullmatch(wire)):
+        return IDENTITY
+    if len(letters) > 1 or letters == "I" or not wire:
+        source.fail(
+            f"`{token['symbol'][:30]}` does not say which qubit each letter acts on, and tools "
+            "differ on the order: write `Z0 Z1`, or Qiskit's `SparsePauliOp(...)`",
+            offset,
+        )
+    wire = wire.strip()
+    if parts := _WIRE.fullmatch(wire):
+        wire = parts[parts.lastindex or 0]
+    if wire in labels:
+        return on_qubit(letters, labels[wire])
+    if not (wire.isascii() and wire.isdigit()):
+        source.fail(f"`{wire[:30]}` is not a qubit's number, nor a wire of the circuit", offset)
+    return on_qubit(letters, source.index(wire, offset))

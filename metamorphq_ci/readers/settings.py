@@ -1,0 +1,119 @@
+"""Finds the repository's root, and the tool settings that apply to each file in it."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from metamorphq_ci.model.project import Claims, Project
+from metamorphq_ci.model.site import InputError, Site
+from metamorphq_ci.readers.globs import Glob, covers
+from metamorphq_ci.readers.settings_file import SettingsFile, read_settings_in
+
+
+class Settings(NamedTuple):
+    """A file takes `exclude` and `[[claims]]` from every settings file between it and the root.
+
+    So neither depends on the folder from which, or the other paths with which, it is checked.
+    """
+
+    project: Project
+    sites: dict[str, Site]  # of the keys that `project` was made from
+    by_folder: dict[str, SettingsFile | InputError | None]  # read when first needed
+
+    def claims_for(self, path: Path) -> Claims:
+        """The `[[claims]]` tables that match. Later ones win, and so do those of inner folders."""
+        merged = Claims({}, {})
+        for file, relative in self._above(path.relative_to(self.project.root).as_posix()):
+            if isinstance(file, InputError):
+                raise file
+            for globs, claims in file.claims:
+                if covers(globs, relative):
+                    # Two ways to state one thing: the later replaces the earlier.
+                    if not _HAMILTONIAN_KEYS.isdisjoint(claims.values):
+                        for key in _HAMILTONIAN_KEYS & merged.values.keys():
+                            del merged.values[key], merged.sites[key]
+                    merged.values.update(claims.values)
+                    merged.sites.update(claims.sites)
+        return merged
+
+    def excludes(self, name: str, asked_for: str = "") -> bool:
+        """Whether a file is excluded, by other patterns than those for all of a folder asked for.
+
+        Both are given from the root, with `/` between names and after the folder's.
+        """
+        for file, relative in self._above(name):
+            # `claims_for` reports a broken file, on the circuits that it concerns.
+            if isinstance(file, InputError):
+                continue
+            globs = file.exclude
+            if folder := asked_for[len(name) - len(relative) :]:
+                globs = tuple(glob for glob in globs if not _empties(glob, folder))
+            if covers(globs, relative):
+                return True
+        return False
+
+    def _above(self, name: str) -> Iterator[tuple[SettingsFile | InputError, str]]:
+        """The settings files above a file, outermost first, each with the way from there."""
+        folder = ""
+        for part in name.split("/"):
+            if folder not in self.by_folder:
+                try:
+                    root = self.project.root
+                    self.by_folder[folder] = read_settings_in(root / folder, root)
+                except InputError as error:
+                    self.by_folder[folder] = error
+            if (file := self.by_folder[folder]) is not None:
+                yield file, name[len(folder) :]
+            folder += f"{part}/"
+
+
+_HAMILTONIAN_KEYS = frozenset({"hamiltonian", "hamiltonian-file"})
+
+
+def _empties(glob: Glob, folder: str) -> bool:
+    """True for `broken/`, `broken/**` and `broken/*.qasm`, but not for `*.qasm`."""
+    return not glob.negated and any(
+        glob.regex.match(folder + anything) and not glob.regex.match(anything)
+        for anything in ("\0.qasm", "\0.py")
+    )
+
+
+def load_settings(paths: Sequence[Path], root: Path | None = None) -> Settings:
+    """The settings for checking `paths`, or the working directory. `root` is found if not given."""
+    folder = _common_folder(paths or [root or Path.cwd()])
+    root = root.resolve() if root else _find_root(folder)
+    if not folder.is_relative_to(root):
+        raise InputError(f"{folder} is outside {root}", Site(str(folder)))
+    settings = Settings(Project(root), {}, {})
+    # Any name will do: what counts is the folder that it is in.
+    files = [file for file, _ in settings._above((folder / "_").relative_to(root).as_posix())]
+    for file in files:
+        if isinstance(file, InputError):
+            raise file
+        settings = settings._replace(project=file.project, sites=file.sites)
+    return settings
+
+
+def absolute(path: Path) -> Path:
+    """Resolves folders only: a link to a circuit has its own name, and its own sidecar."""
+    if os.path.isdir(path):
+        return Path(os.path.realpath(path))
+    return Path(os.path.realpath(path.parent), path.name)
+
+
+def _common_folder(paths: Sequence[Path]) -> Path:
+    folders = {path if os.path.isdir(path) else path.parent for path in paths}
+    with suppress(ValueError):
+        return Path(os.path.commonpath([os.path.realpath(folder) for folder in folders]))
+    raise InputError("the paths are on different drives", Site(os.path.abspath(paths[0])))
+
+
+def _find_root(folder: Path) -> Path:
+    # In a linked work tree or a submodule, `.git` is a file.
+    for candidate in (folder, *folder.parents):
+        if os.path.exists(candidate / ".git"):
+            return candidate
+    working = Path.cwd().resolve()
+    return working if folder.is_relative_to(working) else folder
