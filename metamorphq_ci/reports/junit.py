@@ -40,7 +40,9 @@ def render(report: Report, *, verbose: bool) -> str:
                 SubElement(element, "system-out").text = case.body
     suites.attrib |= _counts(totals)
     indent(suites)
-    return tostring(suites, encoding="us-ascii", xml_declaration=True).decode() + "\n"
+    # In ASCII, the file is right whatever encoding standard output has.
+    document: bytes = tostring(suites, encoding="us-ascii")
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{document.decode()}\n'
 
 
 def _counts(tags: Counter[str]) -> dict[str, str]:

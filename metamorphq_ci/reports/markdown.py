@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from metamorphq_ci.model.report import ChangeKind, CircuitResult, Finding, Level, Report, Verdict
 from metamorphq_ci.reports.diagnostic import details
@@ -28,6 +29,9 @@ _VERDICT_MARKS = {
 _LEGEND = "✅ holds, ❌ violated, ⚠️ warning, ❓ undecided, · not applicable, 🔇 ignored"
 _CHANGE_ORDER = (ChangeKind.CHANGED, ChangeKind.UNDECIDED, ChangeKind.RETRAINED)
 
+_MARKUP = re.compile(r"[][\\`*_~<>&|$@#]|:(?=\S)|(?<=www)\.", re.IGNORECASE)
+_ACTIVE_WORD = re.compile(r"[$@#]|:\S|www\.", re.IGNORECASE)
+
 
 def render(report: Report, *, verbose: bool) -> str:
     counts = tally(report)
@@ -43,22 +47,25 @@ def render(report: Report, *, verbose: bool) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
+def _escaped(text: str) -> str:
+    return _MARKUP.sub(lambda match: f"&#{ord(match[0])};", text)
+
+
 def _code(text: str) -> str:
-    """Users' text in a table or heading. Within `code`, GitHub links no URL, name or issue."""
-    entities = re.sub(r"[^\w ./,=-]|_|(?<=www)\.", lambda m: f"&#{ord(m[0])};", shown(text))
-    return f"<code>{entities}</code>"
+    """Users' text. Inside `code`, GitHub makes no link, mention, emoji or formula of it."""
+    return f"<code>{_escaped(shown(text))}</code>"
 
 
 def _prose(text: str) -> str:
-    """A message. Its `quoted` parts, and words that could be markup or a link, become code."""
-    parts = re.split(r"`([^`]+)`|((?<!\S)(?=\S*(?:[@#$]|:[^\s]|www\.))[^\s`]+)", shown(text))
-    return "".join(
-        _code(part)
-        if index % 3
-        else re.sub(r"[^\w ./,=:;'()-]|_", lambda m: f"&#{ord(m[0])};", part)
-        for index, part in enumerate(parts)
-        if part
-    )
+    """A message. Its `quoted` parts, and words that GitHub would act on, are set as code."""
+
+    def typeset(match: re.Match[str]) -> str:
+        quoted, word = match.groups()
+        if quoted or _ACTIVE_WORD.search(word):
+            return f"<code>{_escaped(quoted or word)}</code>"
+        return _escaped(word)
+
+    return re.sub(r"`([^`]+)`|([^\s`]+|`)", typeset, shown(text))
 
 
 def _fenced(language: str, text: str) -> str:
@@ -67,7 +74,7 @@ def _fenced(language: str, text: str) -> str:
 
 
 def _table(header: list[str], rows: Iterable[list[str]], total: int, align: str = "---") -> str:
-    lines = (f"| {' | '.join(row)} |" for row, _ in zip(rows, range(_MOST_ROWS), strict=False))
+    lines = (f"| {' | '.join(row)} |" for row in islice(rows, _MOST_ROWS))
     kept = within(lines, _TABLE_BYTES)
     table = [f"| {' | '.join(header)} |", "|---|" + f"{align}|" * (len(header) - 1), *kept]
     if len(kept) < total:

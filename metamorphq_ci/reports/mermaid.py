@@ -16,6 +16,7 @@ def mermaid(graph: TermGraph) -> str:
     terms.sort(key=lambda term: (term[0] != faulty, set(term[0]).isdisjoint(faulty)))
 
     nodes: dict[int, str] = {}
+    hubs: list[str] = []
     edges: list[str] = []
     styles: list[str] = []
     for number, (qubits, weight) in enumerate(terms[:_MOST_TERMS]):
@@ -29,11 +30,11 @@ def mermaid(graph: TermGraph) -> str:
         elif len(qubits) == 2:
             edges.append(f'q{qubits[0]} ---|"{label}"| q{qubits[1]}')
         else:
-            hub = f't{number}["{label}<br>{len(qubits)} qubits"]'
-            edges += [f"{hub} --- q{qubit}" for qubit in qubits[:_MOST_QUBITS_OF_A_TERM]]
+            hubs.append(f't{number}["{label}<br>{len(qubits)} qubits"]')
+            edges += [f"t{number} --- q{qubit}" for qubit in qubits[:_MOST_QUBITS_OF_A_TERM]]
         if qubits == faulty:
             styles += [f"linkStyle {edge} {_FAULT}" for edge in range(first, len(edges))]
             if len(qubits) == 1:
                 styles.append(f"style q{qubits[0]} {_FAULT}")
     circles = [f'q{qubit}(("{label}"))' for qubit, label in sorted(nodes.items())]
-    return "\n  ".join(["graph LR", *circles, *edges, *styles])
+    return "\n  ".join(["graph LR", *circles, *hubs, *edges, *styles])
