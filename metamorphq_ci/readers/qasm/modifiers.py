@@ -1,0 +1,123 @@
+"""Applies `ctrl`, `negctrl`, `inv` and `pow` to the gates that a call expanded to."""
+
+import math
+from functools import reduce
+from typing import NamedTuple
+
+from metamorphq_ci.model.angle import Affine
+from metamorphq_ci.model.circuit import Gate
+from metamorphq_ci.model.gates import canonical_name, find_gate_type, gate_type
+from metamorphq_ci.readers.qasm.evaluator import Evaluator
+from metamorphq_ci.readers.qasm.syntax import Expression, Invalid, Modifier, Unmodelled
+from metamorphq_ci.readers.qasm.tape import Tape
+from metamorphq_ci.readers.qasm.values import angle, integer, known
+
+# Each control doubles the rotations that the engine makes of a gate.
+_MOST_MODIFIERS = 12
+_TOO_MANY = f"a gate with more than {_MOST_MODIFIERS} controls and modifiers is not modelled"
+
+
+class Modifiers(NamedTuple):
+    """Controls commute with powers, so the two are kept apart."""
+
+    controls: tuple[str, ...]
+    powers: tuple[float, ...]  # the innermost first; `inv` is -1
+
+    @property
+    def repeats(self) -> int:
+        return math.prod(max(1, int(abs(power))) for power in self.powers)
+
+
+def read_modifiers(evaluator: Evaluator, written: tuple[Modifier, ...]) -> Modifiers:
+    controls: list[str] = []
+    powers: list[float] = []
+    for word, argument in written:
+        if word in ("inv", "pow"):
+            powers.insert(0, -1.0 if argument is None else _exponent(evaluator, argument))
+        else:
+            count = 1 if argument is None else integer(evaluator.value(argument), f"`{word}`")
+            if count < 1:
+                raise Invalid(f"`{word}` needs at least one control", word)
+            controls += [f"{word}@"] * min(count, _MOST_MODIFIERS + 1)
+        if len(controls) + len(powers) > _MOST_MODIFIERS:
+            raise Unmodelled(_TOO_MANY)
+    return Modifiers(tuple(controls), tuple(powers))
+
+
+def _exponent(evaluator: Evaluator, expression: Expression) -> float:
+    """The language's own library has written a square root as `pow(1/2)`."""
+    arithmetic = evaluator.arithmetic
+    outer, arithmetic.divides_integers = arithmetic.divides_integers, False
+    try:
+        power = angle(known(evaluator.value(expression), "the power"))
+    finally:
+        arithmetic.divides_integers = outer
+    assert isinstance(power, float)
+    return power
+
+
+def modify(tape: Tape, first: int, modifiers: Modifiers, controls: tuple[int, ...]) -> None:
+    """Rewrites the tape's gates from the `first` on."""
+    gates = tape.gates[first:]
+    del tape.gates[first:]
+    for power in modifiers.powers:
+        gates = _raised(tape, gates, power)
+    prefix = "".join(modifiers.controls)
+    for name in {gate.name for gate in gates}:
+        if (prefix + name).count("@") > _MOST_MODIFIERS:
+            raise Unmodelled(_TOO_MANY)
+        if prefix and canonical_name(name.rpartition("@")[2]) in ("u", "u2"):
+            tape.note_ambiguity(
+                "tools disagree on the global phase of U, u2 and u3, which matters under a "
+                "control; it is read as Qiskit and Braket do, with a real top left entry"
+            )
+    tape.gates += [Gate(prefix + name, controls + on, *rest) for name, on, *rest in gates]  # type: ignore[arg-type]
+
+
+def _split(name: str) -> tuple[str, str]:
+    """A name's controls, and the rest of it."""
+    controls, last, rest = name.rpartition("ctrl@")
+    return controls + last, rest
+
+
+def _inverse(gate: Gate) -> Gate:
+    controls, rest = _split(gate.name)
+    return gate._replace(name=controls + (rest[4:] if rest.startswith("inv@") else "inv@" + rest))
+
+
+def _raised(tape: Tape, gates: list[Gate], power: float) -> list[Gate]:
+    if not gates or not power:
+        return []
+    if len(gates) == 1 and abs(power) != 1 and abs(power) <= tape.limits.gates:
+        controls, rest = _split(gates[0].name)
+        raised = f"pow({int(power) if power.is_integer() else power!r})@{rest}"
+        if find_gate_type(raised) and (power.is_integer() or _is_principal(rest, gates[0])):
+            return [gates[0]._replace(name=controls + raised)]
+    if not power.is_integer():
+        raise Unmodelled("this fractional power cannot be written exactly with standard gates")
+    tape.make_room(len(gates) * int(abs(power)))
+    return (gates if power > 0 else [*map(_inverse, reversed(gates))]) * int(abs(power))
+
+
+def _is_principal(name: str, gate: Gate) -> bool:
+    """Whether the phases that the gate's rotations add up to all lie in (-pi, pi].
+
+    Only then does scaling each rotation give the principal power.
+    """
+    import numpy as np
+
+    if any(isinstance(turn, Affine) for turn in gate.angles):
+        return False
+    paulis = {
+        "I": [[1, 0], [0, 1]],
+        "X": [[0, 1], [1, 0]],
+        "Y": [[0, -1j], [1j, 0]],
+        "Z": [[1, 0], [0, -1]],
+    }
+    kind = gate_type(name)
+    generator = np.zeros((2**kind.qubits,) * 2, complex)
+    for word, turn in kind.steps(*gate.angles):
+        matrices = [np.array(paulis[letter]) for letter in word]
+        generator -= reduce(np.kron, matrices, np.array([[turn / 2]]))
+    phases = np.linalg.eigvalsh(generator)
+    return bool(-math.pi + 1e-9 < phases[0] and phases[-1] < math.pi + 1e-9)

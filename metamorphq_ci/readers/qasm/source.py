@@ -1,0 +1,69 @@
+"""One file's code, with all that is not code blanked out so that positions stay as they are."""
+
+import re
+from bisect import bisect_right
+from itertools import accumulate
+
+from metamorphq_ci.model.site import InputError, Site, UnsupportedError
+
+# Strings are matched only so that a `//` in one starts no comment.
+_REMARK = re.compile(
+    r'"[^"\n]*"|//.*|/\*(?s:.*?)(?:\*/|\Z)|#pragma\b.*|\n[ \t]*+(?:pragma\b|@[^\W\d]).*'
+)
+_HEADER = re.compile(r"\s*+(OPENQASM\s+([0-9]{1,9})(?:\.[0-9]+)?)\s*+(;?)")
+
+
+class Source:
+    def __init__(self, text: str, path: str, version: int | None = None) -> None:
+        """An included file takes the `version` of the file that includes it."""
+        self.path = path
+        lengths = [len(line) + 1 for line in text.split("\n")]
+        self.line_starts = list(accumulate(lengths, initial=0))
+        self.code = text
+        if any(mark in text for mark in ("//", "/*", "pragma", "@")):
+            self.code = _REMARK.sub(self._blank, text)
+        self.start = 0  # where the statements begin
+        stated = self._read_header()
+        self.version = version or stated or (2 if '"qelib1.inc"' in self.code else 3)
+
+    def _blank(self, match: re.Match[str]) -> str:
+        remark = match[0]
+        if remark[0] == '"':
+            return remark
+        if remark.startswith("/*") and not remark.endswith("*/", 2):
+            raise InputError("this comment is never closed", self.site(*match.span()))
+        if "\n" not in remark:
+            return " " * len(remark)
+        return "\n".join(" " * len(line) for line in remark.split("\n"))
+
+    def _read_header(self) -> int | None:
+        header = _HEADER.match(self.code)
+        if not header:
+            return None
+        site, version = self.site(*header.span(1)), int(header[2])
+        if not header[3]:
+            raise InputError("a `;` is missing after the version", site)
+        if version not in (2, 3):
+            raise UnsupportedError(f"only OpenQASM 2 and 3 are read, not {version}", site)
+        self.start = header.end()
+        return version
+
+    def line_at(self, offset: int) -> int:
+        return bisect_right(self.line_starts, offset)
+
+    def site(self, start: int, end: int) -> Site:
+        """The span between two offsets, or its first line."""
+        starts = self.line_starts
+        line = bisect_right(starts, start)
+        before = starts[line - 1] - 1
+        return Site(self.path, line, start - before, end - before if end < starts[line] else 0)
+
+    def narrow(self, site: Site, text: str) -> Site:
+        """The place of `text` in the statement at `site`, if it is written just so."""
+        start = self.line_starts[site.line - 1] + site.column - 1
+        end = self.code.find(";", start)
+        word = re.compile(rf"(?<![\w$]){re.escape(text)}(?!\w)")
+        found = word.search(self.code, start, max(start, end))
+        if not found:
+            return site
+        return self.site(*found.span())._replace(caller=site.caller, inside=site.inside)
