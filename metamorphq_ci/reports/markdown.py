@@ -27,6 +27,7 @@ _VERDICT_MARKS = {
     Verdict.NOT_APPLICABLE: "·",
 }
 _LEGEND = "✅ holds, ❌ violated, ⚠️ warning, ❓ undecided, · not applicable, 🔇 ignored"
+_GRAPH_CAPTION = "The Hamiltonian's coefficients around the faulty term (✗):"
 _CHANGE_ORDER = (ChangeKind.CHANGED, ChangeKind.UNDECIDED, ChangeKind.RETRAINED)
 
 _MARKUP = re.compile(r"[][\\`*_~<>&|$@#]|:(?=\S)|(?<=www)\.", re.IGNORECASE)
@@ -104,7 +105,7 @@ def _finding_blocks(report: Report, findings: list[Finding]) -> Iterator[str]:
         ]
         if finding.graph and graphs < _MOST_GRAPHS:
             graphs += 1
-            parts.append(_fenced("mermaid", mermaid(finding.graph)))
+            parts += [_GRAPH_CAPTION, _fenced("mermaid", mermaid(finding.graph))]
         yield "\n\n".join(parts)
 
 
@@ -152,7 +153,7 @@ def _matrix(report: Report) -> Iterator[str]:
     yield "### Circuits against rules"
     yield _table(["Circuit", *rules], rows, len(results), align=":-:")
     names = ", ".join(rule_title(report, rule) for rule in rules)
-    yield f"<sub>{_LEGEND}<br>{names}</sub>"
+    yield f"{_LEGEND}\n\n{names}"
 
 
 def _matrix_row(result: CircuitResult, rules: list[str], root: str) -> list[str]:
