@@ -5,7 +5,13 @@ from collections.abc import Collection
 
 from metamorphq_ci import git
 from metamorphq_ci.discovery.listing import in_git
-from metamorphq_ci.discovery.sidecars import SIDECAR_SUFFIX, is_qasm, is_sidecar, stem_of
+from metamorphq_ci.discovery.sidecars import (
+    QASM_SUFFIXES,
+    SIDECAR_SUFFIX,
+    is_qasm,
+    is_sidecar,
+    stem_of,
+)
 from metamorphq_ci.model.project import Project
 from metamorphq_ci.model.site import InputError
 from metamorphq_ci.readers.files import read_text
@@ -14,7 +20,6 @@ from metamorphq_ci.readers.python.syntax import binds
 _BUILDER = "build_circuit"
 # With fewer modules, reading them costs less than starting git does.
 _WORTH_A_GREP = 300
-_QASM_SUFFIXES = (".qasm", ".QASM", ".Qasm")
 
 
 def candidates_among(names: Collection[str], project: Project) -> set[str]:
@@ -53,12 +58,12 @@ def is_circuit(candidate: str, project: Project) -> bool:
 
 
 def _qasm_files(stem: str, project: Project) -> list[str]:
-    """The folder is listed, for the name in the case that it really has."""
-    folder, name = stem[: stem.rfind("/") + 1], stem.rpartition("/")[2]
-    if not any(_exists(stem + suffix, project) for suffix in _QASM_SUFFIXES):
-        return []
-    siblings = os.listdir(project.root / folder)
-    return [folder + other for other in siblings if is_qasm(other) and stem_of(other) == name]
+    names = [stem + suffix for suffix in QASM_SUFFIXES if _exists(stem + suffix, project)]
+    if len(names) < 2:
+        return names
+    # The file system ignores case, so only the folder's listing has the file's real name.
+    siblings = os.listdir((project.root / stem).parent)
+    return [name for name in names if name.rpartition("/")[2] in siblings] or names[:1]
 
 
 def _exists(name: str, project: Project) -> bool:

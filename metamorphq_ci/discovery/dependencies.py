@@ -5,12 +5,19 @@ In doubt, a file counts as used: that costs one more check, where a miss would l
 
 import os
 import posixpath
+import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from metamorphq_ci.discovery.sidecars import SIDECAR_SUFFIX, is_qasm, is_sidecar, stem_of
+from metamorphq_ci.discovery.sidecars import (
+    QASM_SUFFIXES,
+    SIDECAR_SUFFIX,
+    is_qasm,
+    is_sidecar,
+    stem_of,
+)
 from metamorphq_ci.model.site import InputError
 from metamorphq_ci.readers.files import read_text
 from metamorphq_ci.readers.python.syntax import imported_modules
@@ -57,23 +64,23 @@ class _Graph:
         self.root = settings.project.root
         self.by_name: defaultdict[str, list[str]] = defaultdict(list)
         for path in files:
-            self.by_name[path.rpartition("/")[2]].append(path)
-        self.settings_files = [
-            path
-            for name, table in SETTINGS_FILES.items()
-            for path in self.by_name[name]
-            if not table or "metamorphq" in self._text(path)
-        ]
+            self.by_name[_short_name(path)].append(path)
 
     def spec_files(self, circuit: str) -> Iterator[str]:
         """The files that state a circuit's claims, and the Hamiltonian files that those name."""
+        stem = stem_of(circuit)
+        sidecar = stem + SIDECAR_SUFFIX
+        if sidecar in self.files:
+            yield sidecar
+            yield from self._quoted_files(sidecar, self._text(sidecar))
         if is_sidecar(circuit):
-            yield from (stem_of(circuit) + ".py", *self._deleted_qasm(stem_of(circuit)))
-        sidecar = stem_of(circuit) + SIDECAR_SUFFIX
-        yield sidecar
-        yield from self._quoted_files(sidecar, self._text(sidecar))
-        above = [path for path in self.settings_files if circuit.startswith(_folder_of(path))]
-        yield from above
+            yield f"{stem}.py"
+        if not is_qasm(circuit):
+            # A deleted QASM file leaves its sidecar to no one, or to the module of its name.
+            twins = self.files.intersection(stem + suffix for suffix in QASM_SUFFIXES)
+            yield from (twin for twin in twins if not os.path.exists(self.root / twin))
+        for folder in self.settings.folders_above(circuit):
+            yield from (folder + name for name in SETTINGS_FILES)
         with suppress(InputError):
             claims = self.settings.claims_for(self.root / circuit)
             if isinstance(file := claims.values.get("hamiltonian-file"), str):
@@ -93,9 +100,6 @@ class _Graph:
             for module in imported_modules(text):
                 yield from self._module_files(module, path)
 
-    def _deleted_qasm(self, stem: str) -> Iterator[str]:
-        return (path for path in self.files if path.startswith(stem) and stem_of(path) == stem)
-
     def _text(self, path: str) -> str:
         if os.path.isfile(f"{self.root}/{path}"):
             with suppress(InputError):
@@ -111,37 +115,38 @@ class _Graph:
     def _files_called(self, reference: str, user: str) -> list[str]:
         """The file that a path leads to from its user or the root; else all that have its name."""
         reference = reference.replace("\\", "/")
-        namesakes = self.by_name.get(reference.rpartition("/")[2], [])
-        if len(namesakes) < 2:
+        namesakes = self.by_name.get(_short_name(reference), [])
+        # Python often joins a bare name to a folder that only running it would reveal.
+        if len(namesakes) < 2 or (user.endswith(".py") and "/" not in reference):
             return namesakes
         exact = {posixpath.normpath(folder + reference) for folder in (_folder_of(user), "")}
-        return (
-            list(exact & self.files) if "/" in reference or not user.endswith(".py") else namesakes
-        )
+        return list(exact & self.files) or namesakes
 
-    def _module_files(self, module: str, importer: str) -> Iterator[str]:
+    def _module_files(self, module: str, importer: str) -> Collection[str]:
         """The files that importing `a.b` runs: those of `a`, and those of `a.b`."""
         parts = module.lstrip(".").split(".")
         dots = len(module) - len(module.lstrip("."))
-        for length in range(1, len(parts) + 1):
-            stem = "/".join(parts[:length])
-            for tail in (f"{stem}.py", f"{stem}/__init__.py"):
-                if dots:
-                    folders = _folders_above(importer)[dots - 1 : dots]
-                    yield from self.files.intersection(folder + tail for folder in folders)
-                else:
-                    yield from self._importable(tail, importer)
-
-    def _importable(self, tail: str, importer: str) -> list[str]:
-        """Any folder may be on `sys.path`, but those above the importer are far the likeliest."""
-        near = [
-            path for folder in _folders_above(importer) if (path := folder + tail) in self.files
-        ]
-        return near or [
+        stems = ["/".join(parts[: length + 1]) for length in range(len(parts))]
+        tails = [stem + ending for stem in stems for ending in (".py", "/__init__.py")]
+        folders = _folders_above(importer)
+        if dots:
+            folders = folders[dots - 1 : dots]
+        near = self.files.intersection(folder + tail for folder in folders for tail in tails)
+        if near or dots or parts[0] in sys.stdlib_module_names:
+            return near
+        # Any other folder may be on `sys.path` too, as `src` often is.
+        return [
             path
-            for path in self.by_name.get(tail.rpartition("/")[2], ())
+            for tail in tails
+            for path in self.by_name.get(_short_name(tail), ())
             if path.endswith(f"/{tail}")
         ]
+
+
+def _short_name(path: str) -> str:
+    """The file's name but, as there are so many of them, `__init__.py` with its package's."""
+    names = path.rsplit("/", 2)
+    return "/".join(names[-2:]) if names[-1] == "__init__.py" else names[-1]
 
 
 def _folder_of(path: str) -> str:

@@ -3,7 +3,6 @@
 import os
 import re
 from contextlib import suppress
-from pathlib import Path
 
 from metamorphq_ci import git
 from metamorphq_ci.model.project import Project

@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 
 SIDECAR_SUFFIX = ".metamorphq.toml"
+# The spellings to try where a file must be found without listing its folder.
+QASM_SUFFIXES = (".qasm", ".QASM", ".Qasm")
 
 
 def sidecar_of(path: Path) -> Path:

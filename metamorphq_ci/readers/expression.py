@@ -14,7 +14,6 @@ Term = TypeVar("Term")
 NUMBER = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _TYPOGRAPHY = str.maketrans("−–×·⋅⊗‘’“”", "--****''\"\"")
 _CLOSERS = {"(": ")", "[": "]"}
-_LINE_END = re.compile(r"[^\S\n]*\n")
 # Like terms merge, so a product may take more steps than its result has terms.
 _STEPS_PER_TERM = 4
 
@@ -145,13 +144,16 @@ class _Parser(Generic[Term]):
         total: Sum[Term] = Sum(self.source)
         # Where a line holds several terms, a bare line break could as well be a wrapped product.
         may_wrap, bare_break = depth > 0, 0
+        sign = 1
         while True:
             offset = self.offset
             for term, coefficient in self.product(depth).items():
-                total.add(term, coefficient, offset)
+                total.add(term, sign * coefficient, offset)
+            sign = -1 if self.kind == "-" else 1
             if self.kind in ("+", "-"):
-                ends_line = _LINE_END.match(self.source.text, self.offset + 1)
-                may_wrap |= not (self.starts_line or ends_line)
+                leads_line = self.starts_line
+                self.advance()
+                may_wrap |= not (leads_line or self.starts_line)
             elif self.starts_line and self.kind in ("symbol", "(", "["):
                 bare_break = bare_break or self.offset
             elif not (self.starts_line and self.kind == "number"):

@@ -11,6 +11,8 @@ from metamorphq_ci.model.site import InputError, Site
 from metamorphq_ci.readers.globs import Glob, covers
 from metamorphq_ci.readers.settings_file import SettingsFile, read_settings_in
 
+_HAMILTONIAN_KEYS = frozenset({"hamiltonian", "hamiltonian-file"})
+
 
 class Settings(NamedTuple):
     """A file takes `exclude` and `[[claims]]` from every settings file between it and the root.
@@ -37,6 +39,10 @@ class Settings(NamedTuple):
                     merged.values.update(claims.values)
                     merged.sites.update(claims.sites)
         return merged
+
+    def folders_above(self, name: str) -> list[str]:
+        """The folders above a file that have settings, sound or broken."""
+        return [name.removesuffix(relative) for _, relative in self._above(name)]
 
     def excludes(self, name: str, asked_for: str = "") -> bool:
         """Whether a file is excluded, by other patterns than those for all of a folder asked for.
@@ -67,9 +73,6 @@ class Settings(NamedTuple):
             if (file := self.by_folder[folder]) is not None:
                 yield file, name[len(folder) :]
             folder += f"{part}/"
-
-
-_HAMILTONIAN_KEYS = frozenset({"hamiltonian", "hamiltonian-file"})
 
 
 def _empties(glob: Glob, folder: str) -> bool:

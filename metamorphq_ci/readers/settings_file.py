@@ -25,7 +25,6 @@ _LIMITS = {field.replace("_", "-"): field for field in Limits._fields}
 
 
 class SettingsFile(NamedTuple):
-    path: Path
     project: Project
     sites: dict[str, Site]
     exclude: tuple[Glob, ...]
@@ -36,7 +35,7 @@ def read_settings_in(folder: Path, root: Path) -> SettingsFile | None:
     found = [file for name in SETTINGS_FILES if (file := _read(folder / name, root))]
     if len(found) > 1:
         message = "pyproject.toml beside this file has settings too: keep them in one of the two"
-        raise InputError(message, Site(str(found[0].path)))
+        raise InputError(message, Site(str(folder / "metamorphq.toml")))
     return found[0] if found else None
 
 
@@ -63,7 +62,7 @@ def _read(path: Path, root: Path) -> SettingsFile | None:
         table.fail("strict", "`strict` must be true or false")
     limits = _limits(table.table("limits"))
     project = Project(root, limits, table.strings("select"), table.strings("ignore"), strict)
-    return SettingsFile(path, project, table.sites(), table.globs("exclude"), _claims(table))
+    return SettingsFile(project, table.sites(), table.globs("exclude"), _claims(table))
 
 
 def _limits(table: _Table) -> Limits:

@@ -16,6 +16,7 @@ Keys = tuple[str | int, ...]
 _STRING = r"""(?:"(?:[^"\\]++|\\.)*+"|'[^']*')"""
 _LONG_STRING = r'"""(?:[^"\\]++|\\.|"(?!""))*+"{3,5}' + r"|'''.*?'{3,5}"
 _STATEMENT = re.compile(rf"""(?:\s|#[^\n]*)*+(\[*)((?:[^\]="']|{_STRING})++)(?:=|\]+)""")
+_OPENS_BELOW = re.compile(r"""[ \t]*(?:"{3}|'{3})\r?\n""")
 _VALUE_PART = re.compile(rf"{_LONG_STRING}|{_STRING}|#[^\n]*|[\[\]{{}}\n]", re.DOTALL)
 
 
@@ -49,14 +50,20 @@ def read_document(text: str, path: Path, first_line: int = 1) -> Document:
     except RecursionError:
         raise InputError("the TOML is nested too deeply", Site(str(path), first_line)) from None
     lines: dict[Keys, int] = {(): first_line}
-    for keys, line in _statements(text):
+    for keys, line, end in _statements(text):
         for length in range(1, len(keys) + 1):
             lines.setdefault(keys[:length], first_line + line)
+        if _OPENS_BELOW.match(text, end):
+            # TOML drops this line break. With it, a formula's lines count from its key's.
+            table: Any = values
+            for key in keys[:-1]:
+                table = table[key]
+            table[keys[-1]] = "\n" + table[keys[-1]]
     return Document(values, str(path), lines)
 
 
-def _statements(text: str) -> Iterator[tuple[Keys, int]]:
-    """The full key of each header and assignment in valid TOML, and the lines before it."""
+def _statements(text: str) -> Iterator[tuple[Keys, int, int]]:
+    """Each header and assignment in valid TOML: its full key, the lines before it, its end."""
     table: Keys = ()
     last_index: dict[Keys, int] = {}
     position = counted = line = 0
@@ -65,7 +72,7 @@ def _statements(text: str) -> Iterator[tuple[Keys, int]]:
         counted, position = statement.start(1), statement.end()
         brackets, names = statement[1], _names(statement[2])
         if not brackets:
-            yield (*table, *names), line
+            yield (*table, *names), line, position
             position = _end_of_value(text, position)
             continue
         table = ()
@@ -74,7 +81,7 @@ def _statements(text: str) -> Iterator[tuple[Keys, int]]:
         if brackets == "[[":
             last_index[table] = last_index.get(table, -1) + 1
             table = (*table, last_index[table])
-        yield table, line
+        yield table, line, position
 
 
 def _names(key: str) -> list[str]:

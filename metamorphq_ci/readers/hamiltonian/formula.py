@@ -11,21 +11,17 @@ from metamorphq_ci.readers.hamiltonian.paulis import multiply, on_qubit
 
 # `H =`, or the first line of OpenFermion's files.
 _HEADING = re.compile(r"\s*(?:(?:[Hh]\w*\s*=|QubitOperator:)\s*)?")
-_LISTING = re.compile(r"""\{|[\w.]*(SparsePauliOp|PauliSum)\b|\[[\s(\[]*([^\s,"']*,\s*)?["']""")
+_LISTING = re.compile(r"""\{|[\w.]*(SparsePauliOp|PauliSum)\b|\[[\s(\[]*+([^\s,"']*+,\s*)?["']""")
 _OPERATOR = (
     r"\[\s*\]"  # OpenFermion's identity
     r"|(?:(?:qml|qp|pennylane|cirq)\.)?(?:Pauli(?=[XYZ]))?(?P<letters>Identity|[IXYZ]+)(?:"
     r"_?(?P<index>[0-9]+)|_\{(?P<subscript>[0-9]+)\}|\[(?P<item>[0-9]+)\]"
-    r"|(?:\.on)?\((?P<wire>(?:[^()]|\([^()]*\))*)\)|(?![A-Za-z_]))"
+    r"|(?:\.on)?\((?P<wire>(?:[^()]++|\([^()]*\))*+)\)|(?![A-Za-z_]))"
 )
-_WIRE = re.compile(
-    r"(?:wires\s*=\s*)?\[?\s*(?:"
-    r"(?:q|(?:cirq\.)?LineQubit|np\.int\d+)\(\s*(\d+)\s*\)|'([^']*)'|\"([^\"]*)\"|(\w+)"
-    r")\s*\]?"
-)
-_WIRES = re.compile(
-    r"""(?:wires\s*=)?(?:[\s,\[\]]|\w++(?:\.int\d+)?(?:\(\d+\))?|'[^']*'|"[^"]*")*+"""
-)
+_NUMBERED_WIRE = r"(?:q|(?:cirq\.)?LineQubit|np\.int\d+)\(\s*(\d+)\s*\)"
+_QUOTED_WIRE = r"""'([^']*)'|"([^"]*)\""""
+_WIRE = re.compile(rf"(?:wires\s*=\s*+)?\[?\s*+(?:{_NUMBERED_WIRE}|{_QUOTED_WIRE}|(\w+))\s*\]?")
+_WIRES = re.compile(rf"(?:wires\s*=)?(?:[\s\d,\[\]]|{_NUMBERED_WIRE}|{_QUOTED_WIRE})*")
 
 
 def read_any_form(text: str, site: Site, limits: Limits, labels: Mapping[str, int]) -> Hamiltonian:
@@ -59,7 +55,9 @@ def _operator(token: re.Match[str], source: Source, labels: Mapping[str, int]) -
     wire = token["index"] or token["subscript"] or token["item"] or token["wire"]
     if letters in (None, "I", "Identity") and (not wire or _WIRES.fullmatch(wire)):
         return IDENTITY
-    if len(letters) > 1 or letters == "I" or not wire:
+    if letters in ("I", "Identity"):
+        source.unexpected(token.start("wire"), "the identity's wires")
+    if len(letters) > 1 or not wire:
         source.fail(
             f"`{token['symbol'][:30]}` does not say which qubit each letter acts on, and tools "
             "differ on the order: write `Z0 Z1`, or Qiskit's `SparsePauliOp(...)`",
