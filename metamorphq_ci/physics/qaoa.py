@@ -1,0 +1,231 @@
+"""Holds a layering against the QAOA that a Hamiltonian asks for, and lists what differs."""
+
+from collections import Counter
+from enum import Enum, auto
+from typing import NamedTuple
+
+from metamorphq_ci.model.angle import Affine, Angle
+from metamorphq_ci.model.hamiltonian import IDENTITY, Pauli, PauliSum, bits_of
+from metamorphq_ci.physics.conservation import Quantity, count_of_ones
+from metamorphq_ci.physics.layering import (
+    Fit,
+    Layering,
+    Rounding,
+    Turn,
+    by_string,
+    fit,
+    mismatch,
+    usual,
+)
+
+
+class Flaw(Enum):
+    FOREIGN = auto()  # a rotation that belongs in no layer
+    FIXED = auto()  # a rotation with no parameter
+    MISSING = auto()
+    ANGLE = auto()
+    ORDER = auto()  # a cost term on the wrong side of a mixer
+    UNMIXED = auto()  # the last cost layer has no mixer
+    UNPAIRED = auto()  # XX without its YY
+
+
+class Fault(NamedTuple):
+    flaw: Flaw
+    pauli: Pauli
+    turn: Turn | None = None
+    layer: int | None = None  # from 0
+    expected: Angle = 0.0
+
+
+class Plan(NamedTuple):
+    """The QAOA that is claimed."""
+
+    terms: PauliSum
+    qubits: list[int]
+    mixer: str
+    multi_angle: bool
+    rounding: Rounding
+
+
+class Layers(NamedTuple):
+    """One kind of layer, cost or mixer, as the circuit has it."""
+
+    depth: int
+    fits: list[Fit]  # one for each layer; none under multi-angle
+    faults: list[Fault]
+
+
+class Audit(NamedTuple):
+    plan: Plan
+    cost: Layers
+    mixer: Layers
+
+
+def audit(found: Layering, plan: Plan) -> Audit:
+    costs, mixers = _split(found, plan)
+    cost = _cost_layers(found, costs, plan)
+    return Audit(plan, cost, _mixer_layers(found, costs, mixers, plan, cost.depth))
+
+
+def _parameters(turns: list[Turn]) -> set[int]:
+    shares = (share for turn in turns for _, share in turn.parts)
+    return {index for share in shares if isinstance(share, Affine) for index in share.slopes}
+
+
+def _match(
+    turns: dict[Pauli, list[Turn]], weights: PauliSum, depth: int, plan: Plan, rounding: Rounding
+) -> Layers:
+    """Each weighted string must turn once a layer, in proportion unless multi-angle."""
+    aligned = [pauli for pauli in weights if depth and len(turns[pauli]) == depth]
+    fits, faults = [], []
+    for layer in range(depth if aligned and not plan.multi_angle else 0):
+        fits.append(fit({pauli: turns[pauli][layer] for pauli in aligned}, weights, rounding))
+        for pauli in fits[-1].misfits:
+            expected = fits[-1].rate * weights[pauli]
+            faults.append(Fault(Flaw.ANGLE, pauli, turns[pauli][layer], layer, expected))
+
+    # Where nothing keeps a string's turns apart they merge, and only their sum is known.
+    overall = Fit(sum(f.rate for f in fits), sum(f.error for f in fits), [])
+    for pauli, weight in weights.items():
+        own = turns[pauli]
+        if depth and len(own) == depth:
+            continue
+        gates = sum(len(turn.parts) for turn in own)
+        if not fits:
+            if max(gates, len(_parameters(own))) < max(depth, 1):
+                faults.append(Fault(Flaw.MISSING, pauli))
+        elif not overall.allows(total := sum(t.angle for t in own), weight, rounding, gates + 1):
+            if gates < depth:
+                gap = overall.rate * weight - total
+                layer = min(range(depth), key=lambda k: mismatch(gap, fits[k].rate * weight))
+                faults.append(Fault(Flaw.MISSING, pauli, None, layer, fits[layer].rate * weight))
+            else:
+                merged = Turn(pauli, total, tuple(part for turn in own for part in turn.parts))
+                faults.append(Fault(Flaw.ANGLE, pauli, merged, None, overall.rate * weight))
+    return Layers(depth, fits, faults)
+
+
+def _is_idle(turn: Turn, rounding: Rounding) -> bool:
+    """A literal angle of 0, which is no rotation at all."""
+    is_number = not isinstance(turn.angle, Affine)
+    return is_number and mismatch(turn.angle, 0.0) <= len(turn.parts) * rounding.of(turn.angle)
+
+
+def required_terms(terms: PauliSum) -> PauliSum:
+    return {pauli: c for pauli, c in terms.items() if abs(c) > 1e-12 and pauli != IDENTITY}
+
+
+def _split(found: Layering, plan: Plan) -> tuple[list[Turn], list[Turn]]:
+    """The turns of the cost layers, and those of the mixers."""
+    if plan.mixer != "custom":
+        return [t for t in found.turns if not t.pauli[0]], [t for t in found.turns if t.pauli[0]]
+    # A custom mixer may hold Z rotations too, as a warm start's does between its fixed turns.
+    mixing = _parameters([turn for turn in found.turns if turn.pauli[0]])
+    if any(stray.pauli[0] for stray in found.strays):
+        coupled = [turn for turn in found.turns if turn.pauli[1].bit_count() > 1]
+        mixing |= _parameters(found.turns) - _parameters(coupled)
+    sides: tuple[list[Turn], list[Turn]] = ([], [])
+    for turn in found.turns:
+        kept = [
+            part for part in turn.parts if not _parameters([turn._replace(parts=(part,))]) & mixing
+        ]
+        if len(kept) < len(turn.parts):
+            sides[1].append(turn)
+        if len(kept) == len(turn.parts):
+            sides[0].append(turn)
+        elif kept and isinstance(turn.angle, Affine):
+            sides[0].append(Turn(turn.pauli, sum(share for _, share in kept), tuple(kept)))
+    return sides
+
+
+def _cost_layers(found: Layering, costs: list[Turn], plan: Plan) -> Layers:
+    weights = required_terms(plan.terms)
+    turns = by_string(costs)
+    foreign = [
+        Fault(Flaw.FOREIGN, pauli, turn)
+        for pauli, own in turns.items()
+        if pauli not in weights and not (plan.multi_angle and pauli in plan.terms)
+        for turn in own
+        if not _is_idle(turn, plan.rounding)
+    ]
+    if plan.mixer != "custom":
+        foreign += [Fault(Flaw.FIXED, s.pauli, s) for s in found.strays if not s.pauli[0]]
+    counts = [len(turns[pauli]) for pauli in weights]
+    # Other mixers can commute with some of the terms, whose layers then run together.
+    depth = usual(counts) if plan.mixer == "x" else max(counts, default=0)
+    layers = _match(turns, weights, depth, plan, plan.rounding)
+    return layers._replace(faults=foreign + layers.faults)
+
+
+def _mixer_layers(
+    found: Layering, costs: list[Turn], mixers: list[Turn], plan: Plan, depth: int
+) -> Layers:
+    """`depth` is the number of cost layers."""
+    strays = [Fault(Flaw.FIXED, stray.pauli, stray) for stray in found.strays if stray.pauli[0]]
+    if plan.mixer == "x":
+        layers = _x_mixer(found, mixers, plan, depth)
+        return layers._replace(faults=strays + layers.faults)
+
+    faults = strays + _xy_faults(found, mixers, plan) if plan.mixer == "xy" else []
+    last = [own[-1] for own in by_string(costs).values() if len(own) == depth]
+    began = min((turn.parts[0][0] for turn in last), default=-1)
+    if not any(turn.parts[-1][0] > began for turn in mixers):
+        faults.append(Fault(Flaw.UNMIXED, IDENTITY, last[-1] if last else None))
+    return Layers(depth, [], faults)
+
+
+def _x_mixer(found: Layering, mixers: list[Turn], plan: Plan, depth: int) -> Layers:
+    weights = {(1 << qubit, 0): 1.0 for qubit in plan.qubits}
+    foreign = [
+        Fault(Flaw.FOREIGN, turn.pauli, turn)
+        for turn in mixers
+        if turn.pauli not in weights and not _is_idle(turn, plan.rounding)
+    ]
+    turns, required = by_string(found.turns), required_terms(plan.terms)
+    busy = {qubit for _, z in required for qubit in bits_of(z)} or plan.qubits
+    count = usual(len(turns[1 << qubit, 0]) for qubit in busy)
+    layers = _match(turns, weights, count, plan, plan.rounding._replace(weight=0.0))
+    faults = foreign + layers.faults
+
+    # The k-th turn of a term must come after k mixers on each of its qubits; or after k + 1
+    # throughout, if the circuit opens with a mixer.
+    mixed: Counter[int] = Counter()
+    seen: Counter[Pauli] = Counter()
+    leads = []
+    for turn in found.turns:
+        if turn.pauli in weights:
+            mixed[turn.pauli[0].bit_length() - 1] += 1
+        elif turn.pauli in required:
+            layer = seen[turn.pauli]
+            leads += [(mixed[qubit] - layer, turn, layer) for qubit in bits_of(turn.pauli[1])]
+            seen[turn.pauli] += 1
+    lead = int(2 * sum(ahead == 1 for ahead, _, _ in leads) > len(leads))
+    if leads and count < depth + lead:
+        faults.insert(len(foreign), Fault(Flaw.UNMIXED, IDENTITY, leads[-1][1], depth - 1))
+    faults += [Fault(Flaw.ORDER, t.pauli, t, layer) for ahead, t, layer in leads if ahead != lead]
+    for qubit in busy:
+        if len(own := turns[1 << qubit, 0]) > count:
+            faults.append(Fault(Flaw.ORDER, own[-1].pauli, own[-1]))
+    if not faults:  # every qubit is mixed in step, yet a term's layers have run together
+        uneven = (turns[pauli][0] for pauli in required if 0 < len(turns[pauli]) != depth)
+        faults += [Fault(Flaw.ORDER, turn.pauli, turn) for turn in uneven]
+    return layers._replace(faults=faults)
+
+
+def _xy_faults(found: Layering, mixers: list[Turn], plan: Plan) -> list[Fault]:
+    foreign = [
+        Fault(Flaw.FOREIGN, turn.pauli, turn)
+        for turn in mixers
+        if turn.pauli[0].bit_count() != 2 or turn.pauli[1] not in (0, turn.pauli[0])
+        if not _is_idle(turn, plan.rounding)
+    ]
+    if foreign:
+        return foreign
+    touched = {qubit for turn in mixers for qubit in bits_of(turn.pauli[0])}
+    number = Quantity(count_of_ones(dict.fromkeys(touched, 1.0)))
+    rotations = [(turn.pauli, turn.angle) for turn in found.turns]
+    tolerance = max((plan.rounding.of(turn.angle) for turn in mixers), default=0.0)
+    broken = number.first_break(rotations, 2 * tolerance)
+    if broken is None:
+        return []
+    return [Fault(Flaw.UNPAIRED, found.turns[broken].pauli, found.turns[broken])]
