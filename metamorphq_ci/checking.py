@@ -18,8 +18,9 @@ from metamorphq_ci.rules.registry import CATALOGUE, INPUT, LAWS, rule_ids
 def enabled_rules(settings: Settings, select: Sequence[str], ignore: Sequence[str]) -> set[str]:
     """`select` replaces the setting of that name, and `ignore` adds to its setting."""
     project, given = settings.project, Site("")
+    ignored: tuple[str, ...] = ()
     if select:
-        selected, ignored = rule_ids(select, given), ()
+        selected = rule_ids(select, given)
     else:
         selected = rule_ids(project.select, settings.sites.get("select", given))
         ignored = rule_ids(project.ignore, settings.sites.get("ignore", given))

@@ -28,7 +28,7 @@ def comment_claims(text: str, path: Path) -> Claims:
     line = text.count("\n", 0, openings[-1].start()) + 1
     if len(openings) > 1:
         raise InputError("a file may have only one metamorphq block", Site(str(path), line))
-    body = []
+    body: list[str] = []
     for source in text[openings[0].end() + 1 :].split("\n"):
         comment = source.strip()
         if comment and not comment.startswith("//"):

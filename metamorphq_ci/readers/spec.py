@@ -40,7 +40,7 @@ def read_spec(
     for claims in (*own, shared):
         validate(claims)
         for key, raw in claims.values.items():
-            field = key.removesuffix("-file").replace("-", "_")
+            field = _field(key)
             if field not in Spec._fields or (field in fields and claims is shared):
                 continue
             value = _convert(key, raw, claims.sites[key], project, labels)
@@ -51,6 +51,19 @@ def read_spec(
                 message = f"`{key}` disagrees with {Path(first.path).name}, line {first.line}"
                 raise InputError(message, claims.sites[key])
     return Spec(**fields, sites=sites)
+
+
+def extended(spec: Spec, claims: Claims, project: Project) -> Spec:
+    """The spec with these claims stated too."""
+    fields = {
+        _field(key): _convert(key, value, claims.sites[key], project, {})
+        for key, value in claims.values.items()
+    }
+    return spec._replace(**fields, sites={**spec.sites, **claims.sites})
+
+
+def _field(key: str) -> str:
+    return key.removesuffix("-file").replace("-", "_")
 
 
 def agree(first: object, second: object) -> bool:

@@ -11,7 +11,7 @@ from metamorphq_ci.model.hamiltonian import Pauli, PauliSum, bits_of, pauli_text
 from metamorphq_ci.model.limits import Limits
 from metamorphq_ci.model.report import Evidence, Finding, Level
 from metamorphq_ci.model.site import Site
-from metamorphq_ci.model.spec import Case
+from metamorphq_ci.model.spec import Case, Spec
 from metamorphq_ci.physics.layering import Layering, layering
 from metamorphq_ci.physics.literals import is_compiled, with_literals_freed
 from metamorphq_ci.physics.normal_form import NormalForm, Turns, normal_form
@@ -35,6 +35,14 @@ class Subject:
         self.audits: dict[object, Audit] = {}
         self.problem = case.problem_qubits()
         self.terms = self.place(case.spec.hamiltonian.terms) if case.spec.hamiltonian else {}
+
+    def with_spec(self, spec: Spec) -> "Subject":
+        """Keeps the work that the other spec does not touch."""
+        other = Subject(self.case._replace(spec=spec), self.limits)
+        has_same_form = spec.start == self.spec.start or not self.phase_free
+        if has_same_form and (spec.angles, other.terms) == (self.spec.angles, self.terms):
+            other.__dict__ = self.__dict__ | {"case": other.case, "spec": spec}
+        return other
 
     # The circuit
 
