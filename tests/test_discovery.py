@@ -211,6 +211,16 @@ def test_a_link_keeps_its_name_and_follows_its_target(folder):
     assert find() == find("v2/a.qasm", changed=True) == ["latest.qasm", "v2/a.qasm"]
 
 
+@pytest.mark.skipif(os.name == "nt", reason="links need privileges")
+def test_a_link_out_of_the_repository_is_not_searched(repository, tmp_path_factory):
+    elsewhere = tmp_path_factory.mktemp("elsewhere")
+    (elsewhere / "other.qasm").touch()
+    os.symlink(elsewhere, "mount")
+    assert find("mount", changed=True) == []
+    with pytest.raises(InputError, match="leads out of the repository"):
+        find("mount")
+
+
 def test_a_missing_path_is_an_input_error(scratch):
     with pytest.raises(InputError, match=r"typo\.qasm does not exist"):
         find("typo.qasm")

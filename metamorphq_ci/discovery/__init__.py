@@ -9,7 +9,7 @@ from metamorphq_ci.discovery.circuits import candidates_among, circuits_of, is_c
 from metamorphq_ci.discovery.listing import in_git, list_files
 from metamorphq_ci.discovery.sidecars import is_qasm, is_sidecar, sidecar_of
 from metamorphq_ci.model.site import InputError, Site
-from metamorphq_ci.readers.settings import Settings, absolute
+from metamorphq_ci.readers.settings import Settings, locate
 
 __all__ = ["circuits_touched_by", "find_circuits", "is_qasm", "is_sidecar", "sidecar_of"]
 
@@ -30,8 +30,9 @@ def find_circuits(
     if changed and in_git(project):
         used.update(git.deleted_files(project.root))
     for path in paths if paths or changed else [Path.cwd()]:
-        name = _name_of(path, settings)
-        if os.path.isdir(path):
+        located, is_folder = locate(path)
+        name = _name_of(located, settings)
+        if is_folder:
             folder = "" if name == "." else f"{name}/"
             if changed:
                 used.update(list_files(folder, project))
@@ -39,6 +40,8 @@ def find_circuits(
                 found |= _circuits_in(folder, settings)
         elif changed:
             used.add(name)
+        elif os.path.isdir(path):
+            raise InputError(f"{path} leads out of the repository", Site(str(located)))
         elif is_sidecar(name):
             found.update(file for file in circuits_of(name, project) if is_circuit(file, project))
         elif (is_qasm(name) or name.endswith(".py")) and is_circuit(name, project):
@@ -50,7 +53,8 @@ def find_circuits(
 
 def circuits_touched_by(paths: Sequence[Path], settings: Settings) -> list[Path]:
     """The repository's circuits that are among `paths` or use one of them. Paths need not exist."""
-    return _paths(_touched_by({_name_of(path, settings) for path in paths}, settings), settings)
+    names = {_name_of(locate(path)[0], settings) for path in paths}
+    return _paths(_touched_by(names, settings), settings)
 
 
 def _circuits_in(folder: str, settings: Settings) -> set[str]:
@@ -78,9 +82,9 @@ def _touched_by(changed: Collection[str], settings: Settings) -> set[str]:
 
 def _name_of(path: Path, settings: Settings) -> str:
     try:
-        return absolute(path).relative_to(settings.project.root).as_posix()
+        return path.relative_to(settings.project.root).as_posix()
     except ValueError:
-        raise InputError(f"{path} is outside the repository", Site(os.path.abspath(path))) from None
+        raise InputError(f"{path} is outside the repository", Site(str(path))) from None
 
 
 def _paths(names: Collection[str], settings: Settings) -> list[Path]:

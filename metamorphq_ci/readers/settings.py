@@ -99,24 +99,36 @@ def load_settings(paths: Sequence[Path], root: Path | None = None) -> Settings:
     return settings
 
 
-def absolute(path: Path) -> Path:
-    """Resolves folders only: a link to a circuit has its own name, and its own sidecar."""
-    if os.path.isdir(path):
-        return Path(os.path.realpath(path))
-    return Path(os.path.realpath(path.parent), path.name)
+def locate(path: Path) -> tuple[Path, bool]:
+    """The absolute path, and whether it is a folder to search.
+
+    A link to a file keeps its name, and so its sidecar. A link out of a repository is no folder:
+    committing `data -> /mnt/data` must not start a search there.
+    """
+    unfollowed = Path(os.path.realpath(path.parent), path.name)
+    if not os.path.isdir(path):
+        return unfollowed, False
+    folder = Path(os.path.realpath(path))
+    work_tree = _work_tree(unfollowed.parent) if os.path.islink(path) else None
+    return (
+        (unfollowed, False)
+        if work_tree and not folder.is_relative_to(work_tree)
+        else (folder, True)
+    )
 
 
 def _common_folder(paths: Sequence[Path]) -> Path:
-    folders = {path if os.path.isdir(path) else path.parent for path in paths}
+    folders = {path if is_folder else path.parent for path, is_folder in map(locate, paths)}
     with suppress(ValueError):
-        return Path(os.path.commonpath([os.path.realpath(folder) for folder in folders]))
+        return Path(os.path.commonpath(folders))
     raise InputError("the paths are on different drives", Site(os.path.abspath(paths[0])))
 
 
-def _find_root(folder: Path) -> Path:
+def _work_tree(folder: Path) -> Path | None:
     # In a linked work tree or a submodule, `.git` is a file.
-    for candidate in (folder, *folder.parents):
-        if os.path.exists(candidate / ".git"):
-            return candidate
+    return next((top for top in (folder, *folder.parents) if os.path.exists(top / ".git")), None)
+
+
+def _find_root(folder: Path) -> Path:
     working = Path.cwd().resolve()
-    return working if folder.is_relative_to(working) else folder
+    return _work_tree(folder) or (working if folder.is_relative_to(working) else folder)
