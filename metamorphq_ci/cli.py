@@ -93,6 +93,38 @@ def init(paths: list[Path], jobs: int | None) -> int:
 
 
 @metamorphq.command()
+@_paths(required=True)
+@click.option("--seed", default=0, show_default=True, help="Another seed draws other mutants.")
+@click.option(
+    "--count",
+    "-n",
+    type=click.IntRange(1, 1000),
+    default=2,
+    show_default=True,
+    help="Mutants of each circuit by each operator.",
+)
+@click.option("--format", type=click.Choice(["text", "json"]), default="text", show_default=True)
+@click.option(
+    "--min-score", type=click.FloatRange(0, 100), metavar="PERCENT", help="Fail below this score."
+)
+@_jobs
+def mutate(paths: list[Path], **options: Any) -> int:
+    """Seed faults, and say which of them the spec would catch.
+
+    No file is changed. Each fault that survives is listed with the spec key that would catch it.
+
+    \b
+    Exit codes:
+      0  no error
+      1  the score is below --min-score, or a circuit already fails
+      2  a circuit, spec or option could not be read
+    """
+    from metamorphq_ci.commands.mutate import run
+
+    return run(paths, **options)
+
+
+@metamorphq.command()
 @click.argument("rule", required=False)
 @click.option("--schema", is_flag=True, help="Print the JSON Schema of the spec instead.")
 def rules(rule: str | None, schema: bool) -> int:

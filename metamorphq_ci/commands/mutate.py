@@ -1,0 +1,38 @@
+"""`metamorphq mutate`."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from metamorphq_ci.batch import default_jobs, map_cases
+from metamorphq_ci.checking import as_result, enabled_rules
+from metamorphq_ci.commands.terminal import emit, wants_colour, with_progress
+from metamorphq_ci.discovery import find_circuits
+from metamorphq_ci.mutation.operators import OPERATORS
+from metamorphq_ci.mutation.report import Campaign, as_json, as_text
+from metamorphq_ci.mutation.scoring import Trial, run_trial
+from metamorphq_ci.readers.settings import load_settings
+
+
+def run(
+    paths: Sequence[Path],
+    *,
+    seed: int,
+    count: int,
+    format: str,
+    min_score: float | None,
+    jobs: int | None,
+) -> int:
+    settings = load_settings(paths)
+    project, circuits = settings.project, find_circuits(paths, settings)
+    enabled = enabled_rules(settings, (), ())
+    job = partial(run_trial, limits=project.limits, enabled=enabled, seed=seed, count=count)
+    files = map_cases(job, circuits, settings, jobs or default_jobs(), count * len(OPERATORS))
+    trials = [
+        each if isinstance(each, Trial) else Trial(as_result(each))
+        for found in with_progress(files, len(circuits), "Mutating")
+        for each in found
+    ]
+    campaign = Campaign(str(project.root), trials, seed, count, min_score)
+    emit(as_json(campaign) if format == "json" else as_text(campaign, wants_colour()))
+    return campaign.exit_code

@@ -1,0 +1,1 @@
+"""Seeds faults in a circuit, in memory, to measure how well its spec guards it."""
