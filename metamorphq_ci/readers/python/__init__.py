@@ -1,0 +1,1 @@
+"""Reads Python circuits: PennyLane and Qiskit code, traced and never simulated."""

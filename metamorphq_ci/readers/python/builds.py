@@ -1,0 +1,219 @@
+"""From `build_circuit` and its claims to circuits, one for each table of `arguments`."""
+
+import inspect
+import math
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from metamorphq_ci.model.angle import Parameter, Point, flatten_values, free_parameter
+from metamorphq_ci.model.circuit import Circuit
+from metamorphq_ci.model.hamiltonian import Hamiltonian
+from metamorphq_ci.model.project import Claims
+from metamorphq_ci.model.site import InputError, Site, UnsupportedError
+from metamorphq_ci.readers.python.calls import Builder, Outcome, Text, beside, snapshot, unpair
+from metamorphq_ci.readers.python.circuits import (
+    Family,
+    fitted_circuit,
+    used_parameters,
+    without_parameters,
+)
+from metamorphq_ci.readers.python.claims import hyphenated, label_names, plain, plain_claims
+from metamorphq_ci.readers.python.frames import Locator
+from metamorphq_ci.readers.python.frameworks import Snapshot, check_limit
+from metamorphq_ci.readers.python.operators import to_hamiltonian
+from metamorphq_ci.readers.python.parameters import Hints, find_shapes, probe_values, stated_shapes
+from metamorphq_ci.readers.python.results import Build, QasmText, Traced
+from metamorphq_ci.readers.python.shapes import filled, leaf_name, leaves, shape_of
+
+_LONGEST_VALUE = 16  # characters of an argument that a variant's name may show
+
+
+def trace(
+    target: object,
+    site: Site,
+    claims: Mapping[str, object],
+    sites: Mapping[str, Site],
+    outer: Mapping[str, object],
+    locator: Locator,
+) -> Traced:
+    """`claims` are the module's own, and win over `outer`, which come from files."""
+    own = hyphenated(claims, sites)
+    spec = Claims(dict(outer) | own.values, dict.fromkeys(outer, site) | own.sites)
+    tracers = [_Tracer(site, spec, arguments, locator) for arguments in _tables(spec)]
+    names = _variant_names([tracer.arguments for tracer in tracers])
+    builds = [tracer.build(target, name) for tracer, name in zip(tracers, names, strict=True)]
+    return Traced(plain_claims(own, outer, builds, tracers[0].labels, locator), tuple(builds))
+
+
+def _tables(spec: Claims) -> list[Mapping[str, object]]:
+    claim = spec.values.get("arguments", {})
+    tables = list(claim) if isinstance(claim, list | tuple) else [claim]
+    if not tables or not all(isinstance(table, Mapping) for table in tables):
+        what = "`arguments` must be a table of keyword arguments, or a list of such tables"
+        raise InputError(what, spec.sites["arguments"])
+    return tables
+
+
+def _variant_names(tables: list[Mapping[str, object]]) -> list[str]:
+    if len(tables) == 1:
+        return [""]
+    shown = [
+        {
+            f"{key}={value}": None
+            for key, value in table.items()
+            if isinstance(value, int | float | str) and len(str(value)) <= _LONGEST_VALUE
+        }
+        for table in tables
+    ]
+    common = set(shown[0]).intersection(*shown)
+    names = [", ".join(item for item in items if item not in common) for items in shown]
+    if all(names) and len(set(names)) == len(names):
+        return names
+    return [f"#{number} {name}".strip() for number, name in enumerate(names, 1)]
+
+
+class _Tracer:
+    def __init__(
+        self, site: Site, spec: Claims, arguments: Mapping[str, object], locator: Locator
+    ) -> None:
+        self.site = site
+        self.spec = spec
+        self.arguments = arguments
+        self.locator = locator
+        self.limits = locator.project.limits
+        self.labels: dict[Any, int] = {}
+        table = self.claim("parameters")
+        self.values: dict[str, object] = table if isinstance(table, dict) else {}
+
+    def claim(self, key: str) -> object:
+        return plain(self.spec.values.get(key), key, self.spec.sites.get(key, self.site))
+
+    def build(self, target: object, variant: str) -> Build:
+        try:
+            made, circuit = self.descend(target)
+            self.labels = made.labels if isinstance(made, Snapshot) else {}
+            return Build(variant, circuit, self.hamiltonian(made), self.layout(made), self.site)
+        except Exception as error:
+            failure = self.locator.explain(error, self.site)
+            suffix = f" (with {variant})" if variant else ""
+            raise type(failure)(failure.message + suffix, failure.site) from None
+
+    def descend(self, target: object) -> tuple[Snapshot | Text, Circuit | QasmText]:
+        """Calls factories until it has a circuit, or a function of the parameters."""
+        unused = dict(self.arguments)
+        outcome, observable, builder = Outcome(target), None, None
+        names: list[str] = []
+        for depth in range(self.limits.nesting + 2):
+            check_limit(self.limits, "nesting", depth, self.site)
+            function, paired = unpair(outcome.result)
+            if not callable(function):
+                break
+            observable = paired if observable is None else observable
+            builder = Builder(function, unused, self.site, self.locator)
+            unused = {key: value for key, value in unused.items() if key not in builder.given}
+            names, outcome = self.try_without_parameters(builder)
+            if names:
+                break
+        if unused:
+            what = f"`arguments` gives `{next(iter(unused))}`, which build_circuit does not take"
+            raise InputError(what, self.spec.sites["arguments"])
+        if builder and names:
+            return self.with_parameters(builder, names, observable)
+        made = beside(snapshot(outcome, self.site, self.locator), observable)
+        if isinstance(made, Text):
+            return made, QasmText(made.qasm, self.site)
+        free = self.free(list(made.symbols))
+        return made, fitted_circuit(Family(made, lambda _: made, free, self.site))
+
+    def try_without_parameters(self, builder: Builder) -> tuple[list[str], Outcome]:
+        """The arguments that hold the parameters or, if there are none, what the call gives."""
+        names, optional = builder.required(), builder.angle_defaults()
+        if not names:
+            try:
+                outcome = builder.run({})
+            except Exception:
+                if not optional:
+                    raise
+            else:
+                inner = unpair(outcome.result)[0]
+                if callable(inner) or isinstance(inner, str) or getattr(inner, "num_parameters", 0):
+                    return [], outcome
+                if not optional and not self.named_by_spec(builder):
+                    return [], outcome
+            names = list(optional)
+        chosen = {*names, *self.named_by_spec(builder)}
+        return [name for name in builder.slots if name in chosen], Outcome(None)
+
+    def named_by_spec(self, builder: Builder) -> set[str]:
+        if not builder.slots:
+            return set()
+        return {*stated_shapes(builder, self.hints(builder)), *self.values} & builder.slots.keys()
+
+    def hints(self, builder: Builder) -> Hints:
+        site = self.spec.sites.get("parameter-shape", self.site)
+        namespace = getattr(inspect.unwrap(builder.function), "__globals__", {})
+        return Hints(self.claim("parameter-shape"), site, self.arguments, self.values, namespace)
+
+    def with_parameters(
+        self, builder: Builder, names: list[str], observable: object
+    ) -> tuple[Snapshot | Text, Circuit | QasmText]:
+        shapes, inference = find_shapes(builder, names, self.hints(builder))
+        every = list(leaves(shapes))
+        # A default is the circuit's own angle, unless the spec states another.
+        defaults = {name: builder.slots[name].default for name in names}
+        own = {k: plain(v, k, self.site) for k, v in defaults.items() if shape_of(v) is not None}
+        self.values = own | self.values
+
+        def rebuild(numbers: list[float]) -> Snapshot | Text:
+            return beside(builder.snapshot(filled(shapes, iter(numbers)), False), observable)
+
+        made = beside(builder.snapshot(probe_values(shapes, self.site)), observable)
+        symbols = made.symbols if isinstance(made, Snapshot) else ()
+        free = self.free([*map(leaf_name, every), *symbols])
+        if isinstance(made, Text):
+            stated = [parameter.values[Point.STATED] for parameter in free]
+            text: Any = made if any(map(math.isnan, stated)) else rebuild(stated)
+            return text, QasmText(text.qasm, self.site)
+
+        circuit = fitted_circuit(Family(made, rebuild, free, self.site))
+        other = rebuild([0.3 + parameter.values[Point.PROBE] / 2 for parameter in free])
+        if other.observable is not made.observable and (
+            self.hamiltonian(other) != self.hamiltonian(made)
+        ):
+            raise UnsupportedError("the Hamiltonian changes with the parameters", self.site)
+        used = {every[index] for index in used_parameters(circuit) if index < len(every)}
+        invented = inference.invented(every, used)
+        dropped = {index for index, leaf in enumerate(every) if leaf in invented}
+        return made, without_parameters(circuit, dropped)
+
+    def free(self, names: list[str]) -> list[Parameter]:
+        stated: dict[str, float] = {}
+        with suppress(ValueError):  # reported with the spec's other keys
+            stated = flatten_values(self.values)
+        return [free_parameter(name, self.site, stated.get(name, math.nan)) for name in names]
+
+    def hamiltonian(self, made: Snapshot | Text) -> Hamiltonian | None:
+        labels = made.labels if isinstance(made, Snapshot) else {}
+        if made.observable is None:
+            return None
+        if isinstance(made.observable, str):
+            from metamorphq_ci.readers.hamiltonian import read_hamiltonian
+
+            names = dict(label_names(labels))
+            return read_hamiltonian(made.observable, self.site, self.limits, names)
+        try:
+            return to_hamiltonian(made.observable, labels, self.site, self.limits)
+        except UnsupportedError:
+            if self.spec.values.keys() & {"hamiltonian", "hamiltonian-file"}:
+                return None
+            raise
+
+    def layout(self, made: Snapshot | Text) -> tuple[int, ...] | None:
+        """None where the Hamiltonian is on the device's qubits already, as an Estimator needs."""
+        if isinstance(made, Text) or made.layout is None:
+            return None
+        if "hamiltonian" in self.spec.values:
+            width = getattr(self.spec.values["hamiltonian"], "num_qubits", 0)
+            return None if width > len(made.layout) else made.layout
+        return None if getattr(made.observable, "num_qubits", 0) == made.width else made.layout

@@ -1,0 +1,133 @@
+"""Calls a builder, and makes a snapshot of whichever form of circuit comes of it."""
+
+import inspect
+import re
+import sys
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from metamorphq_ci.model.site import InputError, Site
+from metamorphq_ci.readers.python.frames import Locator
+from metamorphq_ci.readers.python.frameworks import Snapshot, adapter, is_a
+
+_ANGLE_NAME = re.compile(r"(\w+_)?(param(eter)?|weight|angle|theta|phi|gamma|beta|[θφγβ])s?")
+_SETTING_NAME = re.compile(r"(n|num)_\w+|n_?(qubits|wires|layers)|wires|qubits|graph|edges|depth")
+_SETTING_TYPE = re.compile(r"(<class ')?(int|str|bool|\S*Graph)\b")
+_LIST_TYPE = re.compile(r"(<class '|typing\.)?(list|tuple)\b", re.IGNORECASE)
+
+
+class Outcome(NamedTuple):
+    result: object
+    recording: Callable[[], object] = lambda: None  # of what PennyLane queued meanwhile
+
+
+class Builder:
+    """A function or QNode, with those of the spec's `arguments` that it takes."""
+
+    def __init__(
+        self, function: Any, arguments: Mapping[str, object], site: Site, locator: Locator
+    ) -> None:
+        self.function = function
+        self.site = site
+        self.locator = locator
+        self.signature = inspect.signature(function)
+        declared = self.signature.parameters
+        takes_any = any(slot.kind is slot.VAR_KEYWORD for slot in declared.values())
+        self.given = {
+            key: value for key, value in arguments.items() if takes_any or key in declared
+        }
+        # The arguments that could hold the parameters.
+        self.slots = {
+            name: slot
+            for name, slot in declared.items()
+            if name not in self.given and slot.kind is not slot.VAR_KEYWORD
+        }
+
+    def required(self) -> list[str]:
+        """Those with no default, which must be parameters, since the spec does not give them."""
+        names = [name for name, slot in self.slots.items() if slot.default is slot.empty]
+        for name in names:
+            if _SETTING_NAME.fullmatch(name) or _SETTING_TYPE.match(self.annotation(name)):
+                advice = f"give it in the spec, as `arguments = {{ {name} = ... }}`"
+                raise InputError(f"build_circuit needs `{name}`: {advice}", self.site)
+        return names
+
+    def angle_defaults(self) -> dict[str, object]:
+        return {
+            name: slot.default for name, slot in self.slots.items() if _ANGLE_NAME.fullmatch(name)
+        }
+
+    def annotation(self, name: str) -> str:
+        return str(self.slots[name].annotation)
+
+    def run(self, values: Mapping[str, Any], with_sites: bool = True) -> Outcome:
+        bound = self.signature.bind_partial(**self.given)
+        for name, value in values.items():
+            wants_list = isinstance(value, np.ndarray) and _LIST_TYPE.match(self.annotation(name))
+            bound.arguments[name] = value.tolist() if wants_list else value
+
+        def call() -> object:
+            return self.function(*bound.args, **bound.kwargs)
+
+        self.locator.wanted = with_sites
+        if "pennylane" not in sys.modules:
+            result = call()
+            if "pennylane" not in sys.modules:  # else the builder imported it, unrecorded
+                return Outcome(result)
+        return Outcome(*adapter("pennylane").record(call, self.site))
+
+    def snapshot(self, values: Mapping[str, Any], with_sites: bool = True) -> "Snapshot | Text":
+        outcome = self.run(values, with_sites)
+        inner, observable = unpair(outcome.result)
+        if not callable(inner):
+            return snapshot(outcome, self.site, self.locator)
+        closure = Builder(inner, {}, self.site, self.locator)
+        if closure.required():
+            names = ", ".join(f"`{name}`" for name in values)
+            what = "build_circuit returns a function of the parameters"
+            raise InputError(f"{what}, so the spec's `arguments` must give {names}", self.site)
+        return beside(closure.snapshot({}, with_sites), observable)
+
+
+class Text(NamedTuple):
+    qasm: str
+    observable: object = None
+
+
+def unpair(result: object) -> tuple[object, object]:
+    """The circuit and the Hamiltonian of a pair; else the result and None."""
+    if isinstance(result, tuple | list) and len(result) == 2:
+        first = result[0]
+        if callable(first) or isinstance(first, str) or _is_tape(first) or _is_qiskit(first):
+            return first, result[1]
+    return result, None
+
+
+def beside(circuit: Snapshot | Text, observable: object) -> Snapshot | Text:
+    return circuit if observable is None else circuit._replace(observable=observable)
+
+
+def snapshot(outcome: Outcome, site: Site, locator: Locator) -> Snapshot | Text:
+    circuit, observable = unpair(outcome.result)
+    if isinstance(circuit, str):
+        return Text(circuit, observable)
+    if _is_qiskit(circuit):
+        return beside(adapter("qiskit").snapshot(circuit, site, locator), observable)
+    recording = (
+        adapter("pennylane").Recording(circuit) if _is_tape(circuit) else outcome.recording()
+    )
+    if recording is None:
+        forms = "a QNode, quantum function, tape, QuantumCircuit or QASM text"
+        found = "None" if circuit is None else f"a value of type {type(circuit).__name__}"
+        raise InputError(f"build_circuit applies no gates and gives {found}, not {forms}", site)
+    return beside(adapter("pennylane").snapshot(recording, site, locator), observable)
+
+
+def _is_tape(value: object) -> bool:
+    return is_a(value, "pennylane.tape", "QuantumScript")
+
+
+def _is_qiskit(value: object) -> bool:
+    return is_a(value, "qiskit", "QuantumCircuit")

@@ -1,0 +1,34 @@
+"""Starts and ends the tracer's processes, on systems with process groups and without."""
+
+from __future__ import annotations
+
+import os
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+
+
+def python_command(module: str, *arguments: str) -> list[str]:
+    # -P keeps the user's files from standing in for the modules that the tracer imports.
+    return [sys.executable, "-P", "-m", f"{__package__}.{module}", *arguments]
+
+
+def kill_tree(pid: int) -> None:
+    """Kills a process that leads its own group, and all that it started."""
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(pid)], capture_output=True)
+    else:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(pid, signal.SIGKILL)
+
+
+def stop(server: subprocess.Popen[bytes]) -> None:
+    """Ends the server and its workers."""
+    if server.poll() is not None:
+        return
+    if sys.platform == "win32":
+        kill_tree(server.pid)
+    else:
+        server.terminate()  # each worker has a group of its own, which only the server knows
+    server.wait()

@@ -1,0 +1,115 @@
+"""What is asked of the tracer and what it answers, and how both cross between processes."""
+
+import marshal
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from metamorphq_ci.model.angle import Affine, Parameter
+from metamorphq_ci.model.circuit import Circuit, Gate, Measurement
+from metamorphq_ci.model.hamiltonian import Hamiltonian
+from metamorphq_ci.model.limits import Limits
+from metamorphq_ci.model.objective import SampledCost
+from metamorphq_ci.model.precision import Precision
+from metamorphq_ci.model.project import Claims, Project
+from metamorphq_ci.model.site import InputError, Site, UnsupportedError
+
+
+class Request(NamedTuple):
+    path: Path  # absolute
+    claims: dict[str, object]  # from settings and sidecar; the module's METAMORPHQ wins over them
+    has_spec: bool  # without one, the module gets little time and may change nothing
+
+
+class QasmText(NamedTuple):
+    text: str
+    site: Site
+
+
+class Build(NamedTuple):
+    variant: str  # which of several `arguments` tables, such as "p=2"; else empty
+    circuit: Circuit | QasmText
+    hamiltonian: Hamiltonian | None  # from an expval, or returned beside the circuit
+    layout: tuple[int, ...] | None  # where a transpiler left each of the author's qubits
+    site: Site
+
+
+class Traced(NamedTuple):
+    claims: Claims
+    builds: tuple[Build, ...]
+
+
+_RECORDS: tuple[Any, ...] = (
+    *(Build, Circuit, Claims, Gate, Hamiltonian, Limits, Measurement, Parameter, Precision),
+    *(Project, QasmText, Request, SampledCost, Site, Traced),
+)
+_MAKERS: dict[str, Any] = {
+    kind.__name__: kind for kind in (*_RECORDS, Affine, InputError, UnsupportedError, Path)
+}
+
+
+def dumps(value: object) -> bytes:
+    """Marshal, not pickle: reading what a user's module left behind must run none of its code."""
+    sites: dict[int, object] = {}  # gates share their sites, and marshal keeps that sharing
+
+    def plain(item: Any) -> object:
+        kind = type(item)
+        if kind is Site:
+            if id(item) not in sites:
+                sites[id(item)] = ("Site", *map(plain, item))
+            return sites[id(item)]
+        if kind is tuple or kind in _RECORDS:
+            return (kind.__name__, *map(plain, item))
+        if kind is list:
+            return [plain(entry) for entry in item]
+        if kind is dict:
+            return {key: plain(entry) for key, entry in item.items()}
+        if kind is Affine:
+            return ("Affine", item.slopes, item.offset)
+        if isinstance(item, InputError):
+            name = "UnsupportedError" if isinstance(item, UnsupportedError) else "InputError"
+            return (name, item.message, plain(item.site))
+        if isinstance(item, Path):
+            return ("Path", str(item))
+        return item if item is None or isinstance(item, int | float | str) else str(item)
+
+    return marshal.dumps(plain(value))  # type: ignore[arg-type]
+
+
+def loads(data: bytes) -> Any:
+    made: dict[int, object] = {}
+
+    def live(item: Any) -> object:
+        kind = type(item)
+        if kind is list:
+            return [live(entry) for entry in item]
+        if kind is dict:
+            return {key: live(entry) for key, entry in item.items()}
+        if kind is not tuple:
+            return item
+        if id(item) not in made:
+            name, *fields = map(live, item)
+            made[id(item)] = tuple(fields) if name == "tuple" else _MAKERS[str(name)](*fields)
+        return made[id(item)]
+
+    return live(marshal.loads(data))
+
+
+class Mailbox(NamedTuple):
+    """A private folder. Files never block their writer, as a pipe would while its reader is busy."""
+
+    folder: Path
+
+    @property
+    def job(self) -> Path:
+        return self.folder / "job"
+
+    def result(self, index: int) -> Path:
+        return self.folder / f"{index}.result"
+
+    def stack(self, index: int) -> Path:
+        """Where the module was when it hung, crashed or ended the interpreter."""
+        return self.folder / f"{index}.stack"
+
+    def wish(self, framework: str) -> Path:
+        """Exists once some module has had to import the framework for itself."""
+        return self.folder / f"{framework}.wish"

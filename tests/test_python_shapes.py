@@ -1,0 +1,157 @@
+"""Finding the shape of the parameters with no `parameter-shape`."""
+
+import numpy as np
+import pennylane as qml
+import pytest
+from qiskit import QuantumCircuit
+from test_python_circuits import COST, circuit_of
+
+from metamorphq_ci.model.angle import Point
+from metamorphq_ci.model.site import InputError, UnsupportedError
+
+
+def grid(name, *shape):
+    return [name + "".join(f"[{i}]" for i in index) for index in np.ndindex(shape)]
+
+
+def turn(*angles):
+    for angle in angles:
+        qml.RX(angle, 0)
+
+
+def unpacked(params):
+    gammas, betas = params
+    turn(gammas[0], gammas[1], betas[0])
+
+
+def ragged(params):
+    scale, rest = params
+    turn(scale, rest[0][1], rest[0][0])
+
+
+def checked(params):
+    assert params.shape == (2, 2)
+    turn(*params.flatten())
+
+
+def counted(params):
+    if len(params) != 5:
+        raise ValueError("five, please")
+    turn(*params)
+
+
+def converted(params):
+    params = np.asarray(params)
+    turn(*(params[i, j] for i in range(2) for j in range(3)))
+
+
+def consumed(params):
+    stream = iter(params)
+    turn(*[next(stream) for _ in range(40)])
+
+
+def annotated(pair: tuple[float, float], angle: float):
+    turn(*pair, angle)
+
+
+def with_qiskit(params):
+    circuit = QuantumCircuit(2)
+    circuit.rx(2 * params[0], 0)
+    circuit.rzz(params[1], 0, 1)
+    return circuit
+
+
+@qml.qnode(qml.device("default.qubit", wires=3))
+def one_for_each_wire(params):
+    for wire, angle in enumerate(params):
+        qml.RY(angle, wire)
+    return qml.probs()
+
+
+FOUND = [
+    (lambda gamma, beta: turn(gamma), ["gamma", "beta"]),
+    (lambda t: turn(t[0], t[2]), grid("t", 3)),
+    (lambda t: turn(t[0, 0], t[0][1], t[1, 0]), ["t[0][0]", "t[0][1]", "t[1][0]"]),
+    (lambda w: turn(w["a"][0], w["b"]), ['w["a"][0]', 'w["b"]']),
+    (lambda t: turn(*t[:2], *t[2:4]), grid("t", 4)),
+    (lambda t: turn(t[:, 0][0], t[:, 0][1]), grid("t", 2, 1)),
+    (lambda t: turn(np.sin(2 * t)[1], (-t)[0]), grid("t", 2)),
+    (lambda t: turn(*t.reshape(2, 3)[0]), grid("t", 6)),
+    (lambda t: [qml.Rot(*t[wire], wires=wire) for wire in range(2)], grid("t", 2, 3)),
+    (lambda t: [qml.RX(a, w) for w, a in zip(range(3), t, strict=False)], grid("t", 3)),
+    (lambda gamma: turn(*(gamma * np.array([1.0, 2.0]))), ["gamma"]),
+    (lambda thetas: turn(*(thetas * np.array([1.0, 2.0]))), grid("thetas", 2)),
+    (lambda t: qml.qaoa.cost_layer(t[0], COST), ["t[0]"]),
+    (lambda t: qml.evolve(COST, t), ["t"]),
+    (lambda t: qml.TrotterProduct(COST, t), ["t"]),
+    (lambda t: qml.ctrl(qml.adjoint(qml.PauliRot(t, "XY", [0, 1])), 2), ["t"]),
+    (lambda t: qml.FermionicSingleExcitation(t, [0, 1]), ["t"]),
+    (lambda t: qml.layer(turn, 2, t), grid("t", 2)),
+    (lambda t: qml.AngleEmbedding(t, range(3)), grid("t", 3)),
+    (lambda t: qml.StronglyEntanglingLayers(t, range(2), ranges=[1, 1]), grid("t", 2, 2, 3)),
+    (lambda t: qml.kUpCCGSD(t, range(4), 2, 0, np.array([1, 1, 0, 0])), grid("t", 2, 6)),
+    (
+        lambda t: qml.UCCSD(t, range(4), [[0, 1, 2]], [[[0, 1], [2, 3]]], np.array([1, 1, 0, 0])),
+        grid("t", 2),
+    ),
+    (lambda params=((0.1, 0.2),), scale=2.0: turn(*params[0]), grid("params", 1, 2)),
+    (lambda params=None: turn(params[0]), ["params[0]"]),
+    (unpacked, ["params[0][0]", "params[0][1]", "params[1][0]"]),
+    (ragged, ["params[0]", "params[1][0][0]", "params[1][0][1]"]),
+    (checked, grid("params", 2, 2)),
+    (counted, grid("params", 5)),
+    (converted, grid("params", 2, 3)),
+    (consumed, grid("params", 40)),
+    (annotated, ["pair[0]", "pair[1]", "angle"]),
+    (with_qiskit, grid("params", 2)),
+    (one_for_each_wire, grid("params", 3)),
+]
+
+
+@pytest.mark.parametrize(("function", "names"), FOUND)
+def test_shape_is_found(function, names):
+    assert [p.name for p in circuit_of(function).parameters if not p.sources] == names
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda t: turn(*t),
+        lambda t: turn(t[0], t[-1]),
+        lambda t: turn(np.sum(t)),
+        lambda t: turn(*t.reshape(-1, 7)[:, 0]),
+        lambda t: turn(*(t[i] for i in range(len(t) // 30))),
+        lambda a, b: [turn(*pair) for pair in zip(a, b, strict=False)],
+        lambda t: qml.StronglyEntanglingLayers(t, range(2)),
+        lambda t: qml.BasicEntanglerLayers(t, range(3)),
+    ],
+)
+def test_a_length_that_the_code_leaves_open_is_not_guessed(function):
+    with pytest.raises(UnsupportedError, match="state `parameter-shape`"):
+        circuit_of(function)
+
+
+def test_stated_values_give_the_shape():
+    circuit = circuit_of(lambda t: turn(*t), parameters={"t": np.array([0.5, 1.5])})
+    assert circuit.values_at(Point.STATED) == [0.5, 1.5]
+
+
+def test_a_variable_of_the_same_name_gives_the_shape():
+    function = eval("lambda t: turn(*t)", {"turn": turn, "t": np.zeros(3)})
+    assert len(circuit_of(function).gates) == 3
+
+
+def test_a_stated_shape_keeps_its_unused_parameters():
+    circuit = circuit_of(lambda a, b: turn(a[0], b), parameter_shape={"a": 3})
+    assert [parameter.name for parameter in circuit.parameters] == [*grid("a", 3), "b"]
+
+
+@pytest.mark.parametrize("shape", [[0], "wide", [2.5], [10**6, 10**6]])
+def test_a_bad_shape_is_refused(shape):
+    with pytest.raises(InputError, match="`parameter-shape`"):
+        circuit_of(lambda t: turn(*t), parameter_shape=shape)
+
+
+def test_the_builders_own_fault_is_not_blamed_on_the_shape():
+    with pytest.raises(InputError, match=r"KeyError: 'absent'$"):
+        circuit_of(lambda t: turn(*t, {}["absent"]))
