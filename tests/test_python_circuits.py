@@ -73,6 +73,7 @@ PENNYLANE = {
     "pow": lambda t: (qml.X(0) ** 0.3, qml.RY(t[0], 1) ** 3, qml.CNOT([0, 1]) ** 0.5),
     "pow2": lambda t: (qml.Y(0) ** -0.7, qml.SISWAP([1, 2]) ** -2, qml.T(3) ** 0.4),
     "evolve": lambda t: (qml.evolve(COST, t[0]), qml.exp(qml.X(0) @ qml.Y(2), 0.5j * t[1])),
+    "scaled": lambda t: (qml.evolve(t[0] * COST), qml.exp(-1j * t[1] * MIXER)),
     "trotter": lambda t: qml.TrotterProduct(MIXED, t[0], n=2, order=2),
     "approx": lambda t: (
         qml.ApproxTimeEvolution(MIXED, t[0], 2),
@@ -105,7 +106,7 @@ def assert_same_as_pennylane(function, shape=(3,)):
 
 @pytest.mark.parametrize("name", PENNYLANE)
 def test_pennylane_operators(name):
-    assert_same_as_pennylane(lambda t: (scramble(), PENNYLANE[name](t)) and None)
+    assert_same_as_pennylane(lambda t: (scramble(), PENNYLANE[name](t)))
 
 
 def test_every_operator_that_is_named_directly():
@@ -131,7 +132,7 @@ def qiskit_cases():
     inner = QuantumCircuit(2, global_phase=0.4)
     inner.ry(a, 0)
     inner.cx(0, 1)
-    hamiltonian = SparsePauliOp(["IXY", "ZZI", "III"], [0.5, -1.5, 2])
+    hamiltonian = SparsePauliOp(["IXY", "ZZZ", "III"], [0.5, -1.5, 2])
     yield "named like a standard gate", QuantumCircuit(2, name="rx").compose(inner).to_gate()
     yield "controlled", inner.to_gate().control(2, ctrl_state=1, annotated=False)
     yield "annotated", inner.to_gate().inverse(annotated=True).control(2, ctrl_state=2)
@@ -221,6 +222,7 @@ def test_builds_do_not_grow_with_the_parameters(angle, most):
         (lambda a: (qml.H(0), abs(a) > 1e-9 and qml.RX(a, 0)), "gates change"),
         (lambda a: qml.RX(a, 0 if a < 4 else 1), "gates change"),
         (lambda a: qml.RX(a + np.random.default_rng().random(), 0), "one call to the next"),
+        (lambda a: a and qml.RX(a, 0), "gates change"),
         (lambda a: qml.BitFlip(0.1, 0), "noise"),
         (lambda a: qml.cond(qml.measure(0), qml.X)(1), "depends on a measurement"),
         (lambda a: qml.evolve(MIXED, a), "do not commute"),
@@ -233,7 +235,7 @@ def test_what_cannot_be_modelled(function, cause):
 
 
 def test_mid_circuit_measurement():
-    circuit = circuit_of(lambda: (qml.H(1), qml.measure(1), qml.X(1)) and None)
+    circuit = circuit_of(lambda: (qml.H(1), qml.measure(1), qml.X(1)))
     assert [measurement[:2] for measurement in circuit.measurements] == [(1, 1)]
 
 

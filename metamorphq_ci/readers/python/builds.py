@@ -48,7 +48,7 @@ def trace(
 
 def _tables(spec: Claims) -> list[Mapping[str, object]]:
     claim = spec.values.get("arguments", {})
-    tables = list(claim) if isinstance(claim, list | tuple) else [claim]
+    tables: list[Any] = list(claim) if isinstance(claim, list | tuple) else [claim]
     if not tables or not all(isinstance(table, Mapping) for table in tables):
         what = "`arguments` must be a table of keyword arguments, or a list of such tables"
         raise InputError(what, spec.sites["arguments"])
@@ -137,7 +137,8 @@ class _Tracer:
                     raise
             else:
                 inner = unpair(outcome.result)[0]
-                if callable(inner) or isinstance(inner, str) or getattr(inner, "num_parameters", 0):
+                has_symbols = bool(getattr(inner, "num_parameters", 0))
+                if callable(inner) or isinstance(inner, str) or has_symbols:
                     return [], outcome
                 if not optional and not self.named_by_spec(builder):
                     return [], outcome
@@ -177,11 +178,11 @@ class _Tracer:
             return text, QasmText(text.qasm, self.site)
 
         circuit = fitted_circuit(Family(made, rebuild, free, self.site))
-        other = rebuild([0.3 + parameter.values[Point.PROBE] / 2 for parameter in free])
-        if other.observable is not made.observable and (
-            self.hamiltonian(other) != self.hamiltonian(made)
-        ):
-            raise UnsupportedError("the Hamiltonian changes with the parameters", self.site)
+        if made.observable is not None:
+            other = rebuild([0.3 + parameter.values[Point.PROBE] / 2 for parameter in free])
+            is_remade = other.observable is not made.observable
+            if is_remade and self.hamiltonian(other) != self.hamiltonian(made):
+                raise UnsupportedError("the Hamiltonian changes with the parameters", self.site)
         used = {every[index] for index in used_parameters(circuit) if index < len(every)}
         invented = inference.invented(every, used)
         dropped = {index for index, leaf in enumerate(every) if leaf in invented}

@@ -15,6 +15,8 @@ from metamorphq_ci.readers.python.claims import label_names
 from metamorphq_ci.readers.python.fitting import Vector, fit
 from metamorphq_ci.readers.python.frameworks import Snapshot, adapter
 
+_CHANGING = "the gates change with the parameters' values, or from one call to the next"
+
 
 class Family(NamedTuple):
     """A builder's circuits, as a function of the values of `free`."""
@@ -35,9 +37,12 @@ def fitted_circuit(family: Family) -> Circuit:
             other = rebuild(values)
         except MemoryError:
             raise
+        except InputError as error:
+            raise UnsupportedError(_CHANGING, error.site) from None
         except Exception:
             return None  # such as the root of a negative number, or a check of the range
-        assert isinstance(other, Snapshot)
+        if isinstance(other, Text):
+            raise UnsupportedError(_CHANGING, site)
         if other is not first:
             _check_same_gates(first, other, site)
         return _angles(other, names, values)
@@ -99,9 +104,8 @@ def _angles(snapshot: Snapshot, names: Sequence[str], values: Sequence[float]) -
 
 
 def _check_same_gates(first: Snapshot, other: Snapshot, site: Site) -> None:
-    what = "the gates change with the parameters' values, or from one call to the next"
     for ours, theirs in zip_longest(first.operations, other.operations):
         if ours is None or theirs is None or ours[:2] != theirs[:2]:
-            raise UnsupportedError(what, ours.site if ours else site)
+            raise UnsupportedError(_CHANGING, ours.site if ours else site)
     if [m[:2] for m in first.measurements] != [m[:2] for m in other.measurements]:
-        raise UnsupportedError(what, site)
+        raise UnsupportedError(_CHANGING, site)

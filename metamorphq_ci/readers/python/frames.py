@@ -97,6 +97,7 @@ def _site_at(code: CodeType, offset: int, caller: Site | None) -> Site:
     line = line or code.co_firstlineno
     inside = code.co_name if caller else ""
     if caller and inside.startswith("<") and (caller.path, caller.line) == (path, line):
-        caller, inside = caller.caller, caller.inside  # a comprehension is no call worth showing
+        inside = caller.inside  # a comprehension is no call worth showing
+        caller = caller.caller
     end_column = code_points(path, line, end) if end and last_line == line else 0
     return Site(path, line, code_points(path, line, start or 0), end_column, caller, inside)

@@ -8,6 +8,7 @@ import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
 from traceback import walk_tb
 
 from metamorphq_ci.readers.python.probes import Axis, Cut, Probe, Survey
@@ -18,6 +19,7 @@ Shapes = dict[str, Shape]
 _ATTEMPTS = 100
 _DEEPEST = 4
 _LONGEST_SCAN = 256
+_LONGEST_GUESS = 1 << 16
 _ORDINALS = {"first": 0, "second": 1, "third": 2, "last": -1}
 _TOO_FLAT = re.compile(
     r"-dimensional|tuple index out of range|too many indices|invalid index to scalar"
@@ -37,29 +39,29 @@ class Inference:
     def shapes(self) -> Shapes:
         return {name: self.survey.shape((name,)) for name in self.names}
 
-    def explore(self, call: Callable[[Mapping[str, Probe]], object]) -> Shapes:
-        """The least shapes that work or, if none does, those that get furthest."""
-        first_at: dict[object, Shapes] = {}
+    def explore(self, call: Callable[[Mapping[str, Probe]], object]) -> None:
+        """Finds the least shapes that work or, if none does, those that get furthest."""
+        first_at: dict[object, dict[Leaf, Axis]] = {}
         for _ in range(_ATTEMPTS):
             before = self.shapes()
             try:
                 call({name: self.survey.probe((name,)) for name in self.names})
-                return self.shapes()
+                return
             except Exception as error:
                 place = tuple(line for _, line in walk_tb(error.__traceback__))
                 if self.shapes() != before:
                     first_at.pop(place, None)
                     continue
-                first_at.setdefault(place, before)
+                first_at.setdefault(place, deepcopy(self.survey.axes))
                 if self.survey.latest is not None:
                     _learn(self.survey.latest, error)
                 if self.shapes() == before:
                     break
         # An error that no shape cures is best shown with the least shapes that reach it.
-        return first_at.get(place, before)
+        self.survey.axes = first_at.get(place, self.survey.axes)
 
     def settle(self, build: Callable[[Shapes], object]) -> Shapes:
-        """Lengthens each axis for as long as the circuit takes more. `build` gives None on error."""
+        """Lengthens each axis while the circuit takes more. `build` gives None on an error."""
         axes = {
             path: axis
             for path, axis in self.survey.axes.items()
@@ -86,6 +88,7 @@ class Inference:
                     axis.size += 1
                     if axis.size > _LONGEST_SCAN:
                         raise AmbiguousShapeError(paths[0][0])
+                axis.is_exact = True
 
         chosen = circuit({}) if axes else None
         for path, axis in axes.items():
@@ -132,8 +135,8 @@ def _learn(probe: Probe, error: Exception) -> None:
         if _TOO_FLAT.search(message) or "shape" in message:
             probe.deepen(1)
     elif found := re.search(r"reshape array of size \d+ into shape \(([\d, ]+)\)", message):
-        if len(cuts) == 1:
-            cuts[0].pin(math.prod(_numbers(found[1])))
+        if len(cuts) == 1:  # not pinned, since NumPy leaves a -1 out of the message
+            cuts[0].reach(math.prod(_numbers(found[1])) - 1)
     elif found := re.search(r"(?:must be of shape|shape must be) \(([\d, ]+)\)", message):
         lengths = _numbers(found[1])
         for cut, length in zip(probe.deepen(len(lengths)), lengths, strict=False):
@@ -145,7 +148,7 @@ def _learn(probe: Probe, error: Exception) -> None:
         for cut in _unsettled(cuts):
             if cut.length() == int(found[2]):
                 cut.reach(2 * int(found[1]))
-    elif found := re.search(r"must be of length (\d+)", message):
+    elif found := re.search(r"Features must be of length (\d+)", message):
         cuts[-1].pin(int(found[1]))
     elif _TOO_FLAT.search(message):
         probe.deepen(min(len(cuts) + 1, _DEEPEST))
@@ -153,7 +156,7 @@ def _learn(probe: Probe, error: Exception) -> None:
         for cut in [cut for cut in _unsettled(cuts) if cut.axis.was_measured][:1]:
             cut.axis.size += cut.axis.size if isinstance(error, StopIteration) else 1
     for cut in cuts:
-        cut.axis.size = min(cut.axis.size, 1 << 16)
+        cut.axis.size = min(cut.axis.size, _LONGEST_GUESS)
 
 
 def _unsettled(cuts: list[Cut]) -> list[Cut]:

@@ -97,13 +97,14 @@ def _infer(builder: Builder, names: list[str], known: Shapes) -> tuple[Shapes, I
     failures = []
     for ragged in (False, True):
         inference = Inference(names, ragged)
-        shapes = inference.explore(lambda probes: builder.run(others | dict(probes), False))
+        inference.explore(lambda probes: builder.run(others | dict(probes), with_sites=False))
+        shapes = inference.settle(lambda tried: _circuit(builder, known | tried))
         try:
             builder.snapshot(probe_values(known | shapes, builder.site), with_sites=False)
         except Exception as error:
             failures.append((error, shapes))
         else:
-            return inference.settle(lambda tried: _circuit(builder, known | tried)), inference
+            return shapes, inference
 
     cause, shapes = failures[0]
     advice = ""

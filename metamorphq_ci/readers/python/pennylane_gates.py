@@ -145,13 +145,20 @@ def _real(angle: Any, gate: str, site: Site) -> float:
 
 def _exponential(terms: Any, factor: Any, site: Site) -> list[Operation]:
     """Term by term, since PennyLane's own decomposition leaves out those whose angle is zero."""
-    if not all(first.commutes_with(second) for first, second in combinations(terms, 2)):
+    if not _commute(terms):
         what = "the exponential of terms that do not commute has no exact form in gates"
         raise UnsupportedError(f"{what}: use TrotterProduct", site)
     return [
         pauli_rotation("".join(word.values()), word, _real(2j * factor * weight, "Exp", site), site)
         for word, weight in terms.items()
     ]
+
+
+def _commute(words: Any) -> bool:
+    factors = {factor for word in words for factor in word.items()}
+    if len(factors) == len(dict(factors)):  # one letter to a wire, as in any cost Hamiltonian
+        return True
+    return all(first.commutes_with(second) for first, second in combinations(words, 2))
 
 
 def _basis_state(preparation: Any, site: Site) -> list[Operation] | None:

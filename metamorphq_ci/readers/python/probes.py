@@ -14,10 +14,11 @@ import numpy as np
 from metamorphq_ci.readers.python.shapes import Leaf, Shape, stacked
 
 _VALUE = 0.5
-_NEED_ARRAYS = frozenset(
-    "array_split average concatenate cumsum dot flatten flip hstack mean norm prod ravel reshape "
-    "size split sum T tolist transpose".split()
-)
+# NumPy lets a single number through these, but whoever calls them means an array.
+_NEED_ARRAYS = {
+    *("array_split", "average", "concatenate", "cumsum", "dot", "flatten", "flip", "hstack"),
+    *("mean", "norm", "prod", "ravel", "reshape", "size", "split", "sum", "T", "transpose"),
+}
 
 
 class Axis:
@@ -94,7 +95,7 @@ class Survey:
 
 
 class Probe:
-    """An argument, or the part of one that is left after indexing: `cuts`, then what is at `path`."""
+    """An argument, or what indexing has left of one: `cuts`, then what is at `path`."""
 
     __module__ = "numpy"  # PennyLane picks the functions for a value by its class's module
     survey: Survey
@@ -194,7 +195,7 @@ class Probe:
                         cut.pin(length)
         return function(*_solid(operands)) if others or self.dimensions() else self
 
-    def __neg__(self) -> Probe:
+    def __neg__(self) -> Any:
         return self
 
 
@@ -221,7 +222,9 @@ class _ShapeOf(tuple[int, ...]):
     __hash__ = tuple.__hash__
 
     def __eq__(self, other: object) -> bool:
-        if type(other) is tuple and len(other) >= len(self):
+        if other and not self:
+            self.probe.deepen(1)  # some templates take a vector, or else a stack of them
+        elif type(other) is tuple and len(other) >= len(self):
             for cut, length in zip(self.probe.deepen(len(other)), other, strict=False):
                 cut.pin(length)
         return tuple(self) == other

@@ -95,7 +95,7 @@ def loads(data: bytes) -> Any:
 
 
 class Mailbox(NamedTuple):
-    """A private folder. Files never block their writer, as a pipe would while its reader is busy."""
+    """A private folder. Unlike a pipe, a file does not block its writer while we are busy."""
 
     folder: Path
 

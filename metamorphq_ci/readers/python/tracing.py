@@ -40,6 +40,9 @@ _SETTINGS = {
     "OPENBLAS_NUM_THREADS": "1",
     "RAYON_NUM_THREADS": "1",
     "QISKIT_PARALLEL": "FALSE",
+    # Angles must be numbers, not JAX's tracers, and have all their digits.
+    "JAX_DISABLE_JIT": "1",
+    "JAX_ENABLE_X64": "1",
 }
 
 
