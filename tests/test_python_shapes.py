@@ -45,6 +45,12 @@ def converted(params):
     turn(*(params[i, j] for i in range(2) for j in range(3)))
 
 
+def both_converted(gammas, betas):
+    gammas, betas = np.array(gammas), np.array(betas)
+    turn(gammas[1])
+    turn(betas[0])
+
+
 def consumed(params):
     stream = iter(params)
     turn(*[next(stream) for _ in range(40)])
@@ -101,6 +107,7 @@ FOUND = [
     (checked, grid("params", 2, 2)),
     (counted, grid("params", 5)),
     (converted, grid("params", 2, 3)),
+    (both_converted, ["gammas[0]", "gammas[1]", "betas[0]"]),
     (consumed, grid("params", 40)),
     (annotated, ["pair[0]", "pair[1]", "angle"]),
     (with_qiskit, grid("params", 2)),
@@ -123,7 +130,7 @@ def test_shape_is_found(function, names):
         lambda t: turn(*(t[i] for i in range(len(t) // 30))),
         lambda a, b: [turn(*pair) for pair in zip(a, b, strict=False)],
         lambda t: qml.StronglyEntanglingLayers(t, range(2)),
-        lambda t: qml.BasicEntanglerLayers(t, range(3)),
+        lambda x, w: (qml.AngleEmbedding(x, range(3)), qml.BasicEntanglerLayers(w, range(3))),
     ],
 )
 def test_a_length_that_the_code_leaves_open_is_not_guessed(function):

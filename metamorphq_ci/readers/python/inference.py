@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
-from traceback import walk_tb
+from traceback import extract_tb, walk_tb
 
 from metamorphq_ci.readers.python.probes import Axis, Cut, Probe, Survey
 from metamorphq_ci.readers.python.shapes import Leaf, Shape
@@ -53,12 +53,23 @@ class Inference:
                     first_at.pop(place, None)
                     continue
                 first_at.setdefault(place, deepcopy(self.survey.axes))
-                if self.survey.latest is not None:
-                    _learn(self.survey.latest, error)
+                if subject := self._subject(error):
+                    _learn(subject, error)
                 if self.shapes() == before:
                     break
         # An error that no shape cures is best shown with the least shapes that reach it.
         self.survey.axes = first_at.get(place, self.survey.axes)
+
+    def _subject(self, error: Exception) -> Probe | None:
+        """The probe that an error is about."""
+        # NumPy takes a probe that still passes for a float without a word, so look at the code.
+        if re.search(r"shape \(\)|0-dimensional", str(error)):
+            for frame in reversed(extract_tb(error.__traceback__)):
+                words = re.findall(r"\w+", frame.line or "")
+                for name, shape in self.shapes().items():
+                    if shape == () and name in words:
+                        return self.survey.probe((name,))
+        return self.survey.latest
 
     def settle(self, build: Callable[[Shapes], object]) -> Shapes:
         """Lengthens each axis while the circuit takes more. `build` gives None on an error."""

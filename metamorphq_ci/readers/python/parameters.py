@@ -18,6 +18,7 @@ from metamorphq_ci.readers.python.shapes import (
     stated_shape,
 )
 
+_SHAPE_TROUBLE = re.compile(r"^(Index|Assertion)Error|float|array|shape|dimension|length|unpack")
 _FLOAT = re.compile(r"float|<class '(numpy\.)?float(64)?'>")
 _FLOATS = re.compile(r"(typing\.)?[tT]uple\[float(, float)*\]")
 
@@ -108,7 +109,7 @@ def _infer(builder: Builder, names: list[str], known: Shapes) -> tuple[Shapes, I
 
     cause, shapes = failures[0]
     advice = ""
-    if isinstance(cause, IndexError | ValueError | TypeError | AttributeError | AssertionError):
+    if _SHAPE_TROUBLE.search(repr(cause)):
         tried = " and ".join(f"`{name}` of shape {shape}" for name, shape in shapes.items())
         advice = f"if {tried} is wrong, state `parameter-shape` or `arguments`"
     raise builder.locator.explain(cause, builder.site, advice)

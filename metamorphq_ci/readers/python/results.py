@@ -110,6 +110,6 @@ class Mailbox(NamedTuple):
         """Where the module was when it hung, crashed or ended the interpreter."""
         return self.folder / f"{index}.stack"
 
-    def wish(self, framework: str) -> Path:
-        """Exists once some module has had to import the framework for itself."""
-        return self.folder / f"{framework}.wish"
+    def wish(self, library: str) -> Path:
+        """Exists once some module has had to import the library for itself."""
+        return self.folder / f"{library}.wish"

@@ -1,6 +1,7 @@
 """Imports each framework once, and forks a worker for each module. Prints who has finished."""
 
 import gc
+import importlib
 import os
 import signal
 import subprocess
@@ -35,11 +36,14 @@ class Server:
         self.requests, self.project = job
         self.running: dict[int, _Worker] = {}
         self.preloaded: set[str] = set()
+        # Whatever a library or a module prints must not pass for news.
+        self.news = os.dup(1)
+        os.dup2(2, 1)
 
     def serve(self, jobs: int) -> NoReturn:
         signal.signal(signal.SIGTERM, lambda *_: self.quit())
         try:
-            needs = [_frameworks_named(request.path) for request in self.requests]
+            needs = [_libraries_named(request.path) for request in self.requests]
             # Modules that can do without PennyLane need not wait for it.
             for index in sorted(range(len(needs)), key=lambda index: "pennylane" in needs[index]):
                 self.wait_until(jobs - 1)
@@ -53,12 +57,14 @@ class Server:
             self.quit()
 
     def preload(self, named: set[str]) -> None:
-        for name in FRAMEWORKS:
+        for name in worker.SHARED:
             if name not in self.preloaded and (name in named or self.mailbox.wish(name).exists()):
                 self.preloaded.add(name)
                 # If it fails, it will again in the worker, at the line of the user's import.
                 with suppress(Exception):
-                    adapter(name).warm_up()
+                    importlib.import_module(name)
+                    if name in FRAMEWORKS:
+                        adapter(name).warm_up()
         gc.freeze()  # or each worker's collector would touch, and so copy, every page
 
     def fork(self, index: int) -> None:
@@ -68,6 +74,7 @@ class Server:
         if pid == 0:
             try:
                 os.setpgid(0, 0)
+                os.close(self.news)
                 signal.signal(signal.SIGTERM, signal.SIG_DFL)
                 signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGTERM})
                 worker.run(self.requests[index], self.project, self.mailbox, index)
@@ -85,7 +92,7 @@ class Server:
 
     def spawn(self, index: int) -> None:
         command = python_command("worker", str(self.mailbox.folder), str(index))
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, start_new_session=True)
+        process = subprocess.Popen(command, start_new_session=True)
         self.enlist(index, process.pid, process.poll)
 
     def enlist(self, index: int, pid: int, poll: Callable[[], int | None]) -> None:
@@ -99,7 +106,7 @@ class Server:
                 if (status := poll()) is not None:
                     kill_tree(pid)
                     del self.running[index]
-                    os.write(_NEWS, f"{index} {status}\n".encode())
+                    os.write(self.news, f"{index} {status}\n".encode())
                 elif time.monotonic() > deadline:
                     self.mailbox.stack(index).write_text("Timeout")
                     kill_tree(pid)
@@ -112,20 +119,15 @@ class Server:
         os._exit(0)  # unloading PennyLane in order would take longer than tracing did
 
 
-def _frameworks_named(path: Path) -> set[str]:
+def _libraries_named(path: Path) -> set[str]:
     """A guess, for speed alone: a worker imports for itself whatever is missing."""
     try:
         lines = [line for line in path.read_bytes().splitlines() if b"import " in line]
     except OSError:
         return set()
-    return {name for name in FRAMEWORKS if any(name.encode() in line for line in lines)}
+    return {name for name in worker.SHARED if any(name.encode() in line for line in lines)}
 
 
 if __name__ == "__main__":
-    # Whatever a framework or a module prints must not pass for news.
-    _NEWS = os.dup(1)
-    os.dup2(2, 1)
-    if hasattr(os, "fork"):
-        os.register_at_fork(after_in_child=lambda: os.dup2(2, _NEWS))
     gc.disable()  # importing makes many objects and frees none
     Server(Mailbox(Path(sys.argv[1]))).serve(int(sys.argv[2]))

@@ -3,6 +3,7 @@
 import faulthandler
 import gc
 import os
+import random
 import sys
 import time
 import warnings
@@ -10,6 +11,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NoReturn
+
+import numpy.random
 
 from metamorphq_ci.model.project import Project
 from metamorphq_ci.model.site import InputError, Site
@@ -20,11 +23,10 @@ from metamorphq_ci.readers.python.modules import ImportWatcher, trace_module
 from metamorphq_ci.readers.python.postmortem import time_limit
 from metamorphq_ci.readers.python.results import Mailbox, Request, Traced, dumps, loads
 
-# Importing these is slow, or writes a cache, through no fault of the module's.
-_TRUSTED = (
-    *FRAMEWORKS,
-    *("jax", "tensorflow", "torch", "matplotlib", "matplotlib.font_manager", "matplotlib.pyplot"),
-)
+# Slow to import, and safe to import before a fork.
+SHARED = (*FRAMEWORKS, "matplotlib.pyplot", "networkx", "scipy.optimize")
+# Importing these takes time, or writes a cache, through no fault of the module's.
+_TRUSTED = (*SHARED, "jax", "matplotlib", "matplotlib.font_manager", "tensorflow", "torch")
 _exit = os._exit
 
 
@@ -75,8 +77,9 @@ class _Worker:
         try:
             with self.guard.lifted():
                 yield
-                if name in FRAMEWORKS:
+                if name in SHARED:
                     self.mailbox.wish(name).touch()
+                if name in FRAMEWORKS:
                     self.take_over(name)
         finally:
             self.importing = nested
@@ -108,6 +111,9 @@ def run(request: Request, project: Project, mailbox: Mailbox, index: int) -> NoR
     sys.dont_write_bytecode = True
     warnings.simplefilter("ignore")
     os.chdir(project.root)
+    # A module that draws a random graph must get the same verdict on every run.
+    random.seed(0)
+    numpy.random.seed(0)
     if sys.platform != "win32":
         import resource
 
