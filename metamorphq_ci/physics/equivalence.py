@@ -1,11 +1,11 @@
 """Whether two circuits have the same energy function, or prepare the same state.
 
 Both are compared at generic parameter values, where different functions differ. There, algebra
-shows at any width that two circuits are one and the same; simulation decides the rest.
+shows at any width that two circuits are the same but for their spelling. Simulation does the rest.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from itertools import pairwise
@@ -21,10 +21,12 @@ from metamorphq_ci.physics.pauli import Span, norm, y_count
 from metamorphq_ci.physics.simulation import BudgetError, expectation
 
 _NOISE = 1e-9
+_QUICKLY_SIMULATED = 12  # up to this width, simulation costs less than the algebra
 _GENERIC = (Point.PROBE, Point.MIRROR)
 _MOST_SPARSE_POINTS = 8
 
 Weighted = list[tuple[Pauli, float]]  # rotations with their angles, or terms with coefficients
+Values = tuple[list[float], list[float]]  # one point, for the parameters of each circuit
 
 
 class Energy:
@@ -53,28 +55,32 @@ class Energy:
 def same_energy(
     first: Energy, second: Energy, max_qubits: int, rounding: float = 0.0
 ) -> bool | None:
-    """False only if they differ at some point; None if that is too costly to find out.
+    """False only if they differ at some point; None if there is no telling within `max_qubits`.
 
     Parameters are matched by name. `rounding` is how far a written angle may be from the meant one.
     """
-    tolerance = (_NOISE + 4 * rounding) * max(1.0, norm(first.terms))
 
-    def differ(one: Sequence[float], other: Sequence[float]) -> bool:
-        return abs(first.at(one, max_qubits) - second.at(other, max_qubits)) > tolerance
+    def gap(values: Values) -> float:
+        one, other = first.at(values[0], max_qubits), second.at(values[1], max_qubits)
+        return abs(one - other) / max(1.0, norm(first.terms))
 
     points = _generic_points(first.circuit, second.circuit)
     if not points:
         return None
+    if not rounding and max(first.circuit.width, second.circuit.width) <= _QUICKLY_SIMULATED:
+        with suppress(BudgetError):
+            return max(map(gap, points)) <= _NOISE
     if all(_congruent(first, second, values, _NOISE + rounding) for values in points):
         return True
+    widest = 0.0
     try:
-        return not any(differ(*values) for values in points)
+        if (widest := max(map(gap, points))) <= _NOISE:
+            return True
     except BudgetError:
         for values in _sparse_points(first.circuit, second.circuit):
             with suppress(BudgetError):
-                if differ(*values):
-                    return False
-        return None
+                widest = max(widest, gap(values))
+    return False if widest > _NOISE + 4 * rounding else None
 
 
 def same_state(
@@ -93,14 +99,28 @@ def same_state(
         except BudgetError:
             return None
         # It is quadratic in the angles' errors.
-        if shortfall > len(zeros) * (1e-12 + len(form.rotations) * rounding**2):
+        if shortfall > 1e-12 * len(zeros) + 2 * len(form.rotations) * rounding**2:
             return False
     return True if points else None
 
 
-# Where to compare
+def same_ansatz(first: Circuit, second: Circuit) -> bool:
+    """Whether they turn about the same strings between the same Cliffords, by whatever angles."""
+    tags: dict[Hashable, int] = defaultdict(_tag_source())
 
-Values = tuple[list[float], list[float]]  # one point, for the parameters of each circuit
+    def outline(circuit: Circuit) -> object:
+        form = normal_form(circuit._replace(width=max(first.width, second.width)))
+        earlier, places = _Marks(), set()
+        for rotation in form.rotations:
+            if (place := (rotation.pauli, earlier.against(rotation.pauli))) not in places:
+                places.add(place)
+                earlier.add(rotation.pauli, tags[place])
+        return places, [row[:3] for row in form.frame.rows]
+
+    return outline(first) == outline(second)
+
+
+# Where to compare
 
 
 def _generic_points(first: Circuit, second: Circuit) -> list[Values]:
@@ -147,7 +167,7 @@ def _congruent(first: Energy, second: Energy, values: Values, slack: float) -> b
         return False
     # Terms correspond by their order, as after routing, or else by their strings.
     for order in (list, sorted):
-        tags: dict[Hashable, int] = defaultdict(partial(Random(0).getrandbits, 128))
+        tags: dict[Hashable, int] = defaultdict(_tag_source())
         one, other = (
             _tagged(*_essence(_bound(energy.circuit, at), order(energy.terms.items()), slack), tags)
             for energy, at in zip((first, second), values, strict=True)
@@ -174,7 +194,7 @@ def _essence(circuit: Circuit, terms: Weighted, slack: float) -> tuple[Turns, We
             frame.apply(quarter_turn_plan(word, quarters % 4), qubits)
     terms = list(frame.pull_sum(pulled).items())
 
-    tag = partial(Random(0).getrandbits, 128)
+    tag = _tag_source()
     earlier, moving = _Marks(), []
     for pauli, angle in turns:
         # A diagonal rotation that can be moved to the start only gives |0...0> a phase.
@@ -189,6 +209,10 @@ def _essence(circuit: Circuit, terms: Weighted, slack: float) -> tuple[Turns, We
             later.add(pauli, tag())
             seen.append((pauli, angle))
     return seen[::-1], terms
+
+
+def _tag_source() -> Callable[[], int]:
+    return partial(Random(0).getrandbits, 128)
 
 
 class _Marks:
