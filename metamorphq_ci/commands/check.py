@@ -35,7 +35,7 @@ def run(paths: Sequence[Path], options: Options) -> int:
         circuits = find_circuits(paths, settings, changed=options.changed)
         # Most commits concern no circuit, and must not pay for importing the rules.
         is_for_a_person = options.format == "text" and not (options.output or options.beside)
-        if options.changed and not circuits and is_for_a_person:
+        if options.changed and not circuits and is_for_a_person and not options.base:
             return 0
         report = _checked(paths, circuits, settings, options)
     except InputError as error:
@@ -65,6 +65,11 @@ def _checked(
         enabled_rules(settings, options.select, options.ignore),
         options.jobs or default_jobs(),
     )
+    if options.base:
+        from metamorphq_ci.history import check_since
+
+        job = (circuits, settings, enabled, jobs)
+        return check_since(options.base, paths, *job, with_progress, strict=options.strict)
     files = with_progress(check_files(circuits, settings, enabled, jobs), len(circuits), "Checking")
     results = [result for results in files for result in results]
     return report_of(results, settings.project, strict=options.strict)
