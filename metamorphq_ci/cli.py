@@ -99,9 +99,7 @@ def init(paths: list[Path], jobs: int | None) -> int:
     "--count",
     "-n",
     type=click.IntRange(1, 1000),
-    default=2,
-    show_default=True,
-    help="Mutants of each circuit by each operator.",
+    help="Mutants of each circuit by each operator.  [default: 10, down to 1 for many files]",
 )
 @click.option("--format", type=click.Choice(["text", "json"]), default="text", show_default=True)
 @click.option(

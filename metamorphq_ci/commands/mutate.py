@@ -14,11 +14,16 @@ from metamorphq_ci.mutation.scoring import Trial, run_trial
 from metamorphq_ci.readers.settings import load_settings
 
 
+def _default_count(files: int) -> int:
+    """One circuit needs many mutants for a steady score, and many circuits need one each."""
+    return max(1, min(10, 200 // max(files, 1)))
+
+
 def run(
     paths: Sequence[Path],
     *,
     seed: int,
-    count: int,
+    count: int | None,
     format: str,
     min_score: float | None,
     jobs: int | None,
@@ -26,6 +31,7 @@ def run(
     settings = load_settings(paths)
     project, circuits = settings.project, find_circuits(paths, settings)
     enabled = enabled_rules(settings, (), ())
+    count = count or _default_count(len(circuits))
     job = partial(run_trial, limits=project.limits, enabled=enabled, seed=seed, count=count)
     files = map_cases(job, circuits, settings, jobs or default_jobs(), count * len(OPERATORS))
     trials = [

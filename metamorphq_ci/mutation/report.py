@@ -26,7 +26,7 @@ class Campaign(NamedTuple):
     root: str
     trials: list[Trial]
     seed: int
-    count: int
+    per_operator: int
     min_score: float | None
 
     @property
@@ -133,7 +133,7 @@ def as_json(campaign: Campaign) -> str:
         "tool_version": __version__,
         "exit_code": campaign.exit_code,
         "seed": campaign.seed,
-        "count": campaign.count,
+        "count": campaign.per_operator,
         "min_score": campaign.min_score,
         **_score_fields(score_of(fates)),
         "operators": {name: _score_fields(s) for name, s in scores_by_operator(fates).items()},
