@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from metamorphq_ci.authoring.proposals import Proposal, Proposals, propose
+from metamorphq_ci.authoring.sidecar import add_claims
 from metamorphq_ci.batch import default_jobs, map_cases
 from metamorphq_ci.checking import as_result, report_of
 from metamorphq_ci.commands.terminal import emit, wants_colour, with_progress
@@ -15,11 +17,9 @@ from metamorphq_ci.model.limits import Limits
 from metamorphq_ci.model.report import CircuitResult
 from metamorphq_ci.model.site import InputError
 from metamorphq_ci.model.spec import Case, Spec
-from metamorphq_ci.proposals import Proposal, Proposals, propose
 from metamorphq_ci.readers.settings import load_settings
 from metamorphq_ci.reports import render
 from metamorphq_ci.reports.wording import printable
-from metamorphq_ci.sidecar_writer import add_claims
 
 _WITHHELD = (
     "nothing written, because the circuit looks faulty (see below). Mend it or, if it is meant "

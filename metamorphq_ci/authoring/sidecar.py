@@ -10,8 +10,8 @@ import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 
+from metamorphq_ci.authoring.proposals import Proposal
 from metamorphq_ci.model.site import InputError, Site
-from metamorphq_ci.proposals import Proposal
 
 _HEADER = (
     "# What this circuit claims. `metamorphq check` blocks a change that makes a claim false.\n"

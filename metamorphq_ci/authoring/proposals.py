@@ -11,7 +11,7 @@ from metamorphq_ci.model.project import Claims, Project
 from metamorphq_ci.model.report import CircuitResult, Level, Status, Verdict
 from metamorphq_ci.model.spec import Case, Spec
 from metamorphq_ci.physics.layering import usual
-from metamorphq_ci.physics.literals import with_literals_freed
+from metamorphq_ci.physics.literals import with_literals_freed, written_name
 from metamorphq_ci.physics.shape import (
     axes_of,
     couplings_of,
@@ -133,6 +133,8 @@ def _ansatz(subject: Subject) -> Iterator[Candidate]:
 
 def _is_layered(subject: Subject) -> bool:
     """Whether all qubits get the same rotations, but for one that went astray."""
+    if any(written_name(gate) == "h" for gate in subject.circuit.gates):
+        return False
     by_axis = rotations_by_axis(subject.circuit, subject.problem)
     for gates in by_axis.values():
         counts = {qubit: len(indices) for qubit, indices in gates.items()}

@@ -1,0 +1,1 @@
+"""Writes a circuit's spec for its author: what `init` does."""
