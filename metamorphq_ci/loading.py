@@ -80,6 +80,9 @@ def module_request(path: Path, settings: Settings) -> "tuple[Request, Places] | 
         for claims in (places.shared, *places.own):
             validate(claims)
         source = read_text(path, settings.project)
+        if not binds(source, "build_circuit"):
+            message = "this module has a spec, but does not bind `build_circuit`, so it is not run"
+            raise InputError(message, Site(str(path)))
     except InputError as error:
         blocks = places is None or places.has_spec
         return Failure(str(path), error, blocks, blocks)

@@ -27,6 +27,7 @@ def low_state(weights: Mapping[int, float], width: int, sector: Sector) -> int:
     sweeps = max(2, _TERM_VISITS // max(visits, width))
     hottest = 2 * sum(abs(w) for mask, w in weights.items() if mask) / width
 
+    best = (sum(values), ones)
     for sweep in reversed(range(sweeps)):
         temperature = hottest * sweep / sweeps
         for qubit in range(width):
@@ -41,4 +42,5 @@ def low_state(weights: Mapping[int, float], width: int, sector: Sector) -> int:
                 ones ^= flips
                 for term in touched:
                     values[term] = -values[term]
-    return ones
+        best = min(best, (sum(values), ones))
+    return best[1]

@@ -24,7 +24,7 @@ def is_compiled(circuit: Circuit) -> bool:
     names = set(map(canonical_name, written))
     if names & _NATIVE_GATES:
         return True
-    if "h" in names or "rz" not in names:
+    if "h" in names:
         return False
     # A compiler whose target has rx or ry spells the Hadamard with quarter turns.
     quartered = {
@@ -33,7 +33,7 @@ def is_compiled(circuit: Circuit) -> bool:
         if name in ("rx", "ry", "rz") and not site.caller
         if not isinstance(angles[0], Affine) and quarter_turns(angles[0])
     }
-    return "rz" in quartered and len(quartered) > 1
+    return len(quartered) > 1
 
 
 def _is_scaffolding(gate: Gate, angle: float) -> bool:

@@ -14,7 +14,7 @@ from metamorphq_ci.physics.frame import Frame, Plan, quarter_turn_plan, word_pro
 from metamorphq_ci.physics.pauli import sign_of
 
 QUARTER = pi / 2
-FLOAT_NOISE = 1e-12
+_FLOAT_NOISE = 1e-12
 _TAG_BITS = 60  # fixed rotations' tags have this many; parametrised ones' twice as many
 
 Turns = list[tuple[Pauli, float]]
@@ -62,9 +62,10 @@ def _clifford_plan(name: str) -> Plan | None:
 
 
 class _Builder:
-    def __init__(self, width: int, snap: float) -> None:
+    def __init__(self, width: int, snap: float, short_snap: float) -> None:
         self.frame = Frame(width)
         self.snap = snap
+        self.short_snap = short_snap
         self.slack = 0.0
         self.rotations: list[Rotation | None] = []
         self.mergeable: dict[tuple[Pauli, int], tuple[int, float, int]] = {}
@@ -107,6 +108,8 @@ class _Builder:
 
     def folds(self, word: str, qubits: Sequence[int], angle: float) -> bool:
         quarters = quarter_turns(angle, self.snap)
+        if quarters is None and self.short_snap and round(angle, 4) == angle:
+            quarters = quarter_turns(angle, self.short_snap)
         if quarters is None:
             return False
         self.slack += abs(angle - quarters * QUARTER)
@@ -114,9 +117,12 @@ class _Builder:
         return True
 
 
-def normal_form(circuit: Circuit, snap: float = FLOAT_NOISE) -> NormalForm:
-    """Fixed angles within `snap` of a multiple of pi/2 are taken for that Clifford."""
-    builder = _Builder(circuit.width, snap)
+def normal_form(circuit: Circuit, snap: float = _FLOAT_NOISE, short_snap: float = 0) -> NormalForm:
+    """Fixed angles within `snap` of a multiple of pi/2 are taken for that Clifford.
+
+    So are those of at most four decimals within `short_snap`.
+    """
+    builder = _Builder(circuit.width, snap, short_snap)
     apply = builder.frame.apply
     for index, (name, qubits, angles, _) in enumerate(circuit.gates):
         if not angles and (plan := _clifford_plan(name)) is not None:

@@ -60,6 +60,10 @@ class Audit(NamedTuple):
     cost: Layers
     mixer: Layers
 
+    @property
+    def is_clean(self) -> bool:
+        return not self.cost.faults and not self.mixer.faults
+
 
 def audit(found: Layering, plan: Plan) -> Audit:
     costs, mixers = _split(found, plan)

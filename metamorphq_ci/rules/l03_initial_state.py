@@ -135,10 +135,12 @@ def _suspects(subject: Subject, wrong: dict[int, float]) -> list[int]:
     openers = [index for qubit, index in subject.skeleton.openers.items() if qubit in wrong]
     # An opening X where a Hadamard belongs needs no other explanation.
     flips = [i for i in openers if gates[i].name == "x" and subject.spec.start == "plus"]
-    offset = (
-        [index for index in touching if is_parametrised(gates[index])] if subject.nonlinear else []
-    )
-    return list(dict.fromkeys(flips + unpaired + openers)) or offset[:1] or touching[:1]
+    if found := list(dict.fromkeys(flips + unpaired + openers)):
+        return found
+    if subject.nonlinear:
+        return [index for index in touching if is_parametrised(gates[index])][:1]
+    # No gate is at fault but one that is missing, which belongs beside the other qubits' openers.
+    return sorted(subject.skeleton.openers.values())[-1:] or touching[:1]
 
 
 def _wrong_state(subject: Subject, start: str, wrong: dict[int, float]) -> Finding:
@@ -190,10 +192,9 @@ def near_miss(subject: Subject) -> list[Finding]:
         return []
     if list(wrong_qubits(subject, "plus")) != bare:
         return []
-    touching = next((index for index, gate in enumerate(gates) if bare[0] in gate.qubits), None)
     finding = Finding(
         f"every qubit but {bare[0]} starts with a Hadamard",
-        subject.case.site if touching is None else subject.gate_site(touching),
+        subject.gate_site(openers.get(bare[0], max(openers.values()))),
         f"qubit {bare[0]} is not in |+> at step 0",
         (Evidence('if that is meant, state `ansatz = "custom"`'),),
     )

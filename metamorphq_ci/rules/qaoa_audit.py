@@ -6,6 +6,7 @@ from metamorphq_ci.model.angle import Affine
 from metamorphq_ci.model.hamiltonian import Hamiltonian, PauliSum
 from metamorphq_ci.model.report import Evidence, Finding
 from metamorphq_ci.physics.layering import Rounding, by_string, size_of
+from metamorphq_ci.physics.pauli import mirrored
 from metamorphq_ci.physics.qaoa import Audit, Fault, Flaw, Plan, audit, required_terms
 from metamorphq_ci.rules.guess import resting_on_angles
 from metamorphq_ci.rules.rule import as_warning, undecided
@@ -62,28 +63,28 @@ def resembled_audit(subject: Subject) -> Audit | None:
     terms = required_terms(single.plan.terms)
     if not any(z.bit_count() > 1 for _, z in terms) or not single.mixer.depth:
         return None
-    if not single.cost.faults and not single.mixer.faults:
-        return single
-    has_rate = all(2 * len(fit.misfits) < len(terms) for fit in single.cost.fits)
-    has_one_mixer = all(2 * len(fit.misfits) < len(subject.problem) for fit in single.mixer.fits)
-    if len(terms) >= _FEWEST_TERMS and has_rate and has_one_mixer and _is_close(subject, single):
+    if single.is_clean:
         return single
     multiple = audit_as(subject, "x", multi_angle=True)
-    is_exact = not multiple.cost.faults and not multiple.mixer.faults
-    if is_exact and _shares_parameters(subject):
-        return single if len(terms) >= _FEWEST_TERMS else None
-    return (
-        multiple
-        if is_exact or (len(terms) >= _FEWEST_TERMS and _is_close(subject, multiple))
-        else None
-    )
+    is_tied = _has_one_angle_a_layer(subject, single)
+    if multiple.is_clean and not is_tied:
+        return multiple
+    if len(terms) < _FEWEST_TERMS:
+        return None
+    nearest = single if is_tied else multiple
+    if multiple.is_clean or _is_close(subject, nearest):
+        return nearest
+    reversed_plan = nearest.plan._replace(terms=mirrored(subject.terms, subject.problem))
+    return nearest if subject.terms and audit(subject.layering, reversed_plan).is_clean else None
 
 
-def _shares_parameters(subject: Subject) -> bool:
-    """Whether every cost layer is driven by one parameter, as multi-angle QAOA's are not."""
+def _has_one_angle_a_layer(subject: Subject, single: Audit) -> bool:
+    """Whether the author seems to mean plain QAOA, and not its multi-angle form."""
+    if any(2 * len(fit.misfits) >= len(subject.problem) for fit in single.mixer.fits):
+        return False
     angles = [turn.angle for turn in subject.layering.turns if not turn.pauli[0]]
     used = {index for angle in angles if isinstance(angle, Affine) for index in angle.slopes}
-    return len(used) == audit_as(subject, "x", multi_angle=False).cost.depth
+    return len(used) <= max(single.cost.depth, len(angles) // 2)
 
 
 def _starts_mostly_in_plus(subject: Subject) -> bool:

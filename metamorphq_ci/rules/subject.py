@@ -22,7 +22,8 @@ from metamorphq_ci.physics.skeleton import Skeleton, skeleton
 from metamorphq_ci.rules.phrases import MOST_LISTED
 from metamorphq_ci.rules.rule import not_applicable, undecided
 
-_SNAP = 2e-3  # people write pi/2 as 1.57 and pi as 3.14
+# People type pi/2 as 1.57. A compiler's long number that is as close is meant as it stands.
+_SNAPS = (1e-5, 2e-3)
 
 
 class Subject:
@@ -48,7 +49,7 @@ class Subject:
 
     @cached_property
     def compiled(self) -> bool:
-        return is_compiled(self.case.circuit)
+        return self.spec.layout is not None or is_compiled(self.case.circuit)
 
     @property
     def guessed(self) -> bool:
@@ -100,9 +101,9 @@ class Subject:
             raise undecided(f"line {self.reuse[0].site.line} acts on a measured qubit")
         if not self.circuit.parameters:
             return normal_form(self.circuit)
-        form = normal_form(self.circuit, _SNAP)
+        form = normal_form(self.circuit, *_SNAPS)
         if self.spec.start == "plus" and (dropped := self._dropped_phases(form)):
-            return normal_form(self.circuit._replace(gates=self.circuit.gates + dropped), _SNAP)
+            return normal_form(self.circuit._replace(gates=self.circuit.gates + dropped), *_SNAPS)
         return form
 
     @cached_property

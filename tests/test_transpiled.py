@@ -1,0 +1,111 @@
+"""A circuit and its Qiskit-transpiled forms get no conflicting verdicts."""
+
+import random
+
+import pytest
+from qiskit import QuantumCircuit, qasm3, transpile
+from qiskit.circuit import Parameter
+from qiskit.circuit.library import efficient_su2, n_local
+from qiskit.quantum_info import SparsePauliOp, Statevector
+from qiskit.transpiler import CouplingMap
+from support import check, findings, is_silent
+
+BASES = [
+    ["rz", "sx", "x", "cx"],
+    ["rz", "sx", "x", "ecr"],
+    ["rz", "sx", "x", "cz"],
+    ["rx", "rz", "cz"],
+    ["rx", "ry", "rz", "cx"],
+    ["u", "cx"],
+    ["r", "cz"],
+    ["rx", "ry", "rxx"],
+]
+WIDTH = 5
+
+
+def random_problem(rng):
+    pairs = [(a, b) for a in range(WIDTH) for b in range(a)]
+    supports = [*rng.sample(pairs, 6), *((qubit,) for qubit in range(WIDTH))]
+    return {support: round(rng.choice([-1, 1]) * rng.uniform(0.3, 1.5), 2) for support in supports}
+
+
+def qaoa(weights, mixer, depth):
+    circuit = QuantumCircuit(WIDTH)
+    circuit.h(range(WIDTH)) if mixer == "x" else circuit.x([0, 2])
+    for layer in range(depth):
+        gamma, beta = Parameter(f"gamma{layer}"), Parameter(f"beta{layer}")
+        for support, weight in weights.items():
+            (circuit.rz if len(support) == 1 else circuit.rzz)(2 * weight * gamma, *support)
+        for qubit in range(WIDTH):
+            if mixer == "x":
+                circuit.rx(2 * beta, qubit)
+            else:
+                circuit.rxx(beta, qubit, (qubit + 1) % WIDTH)
+                circuit.ryy(beta, qubit, (qubit + 1) % WIDTH)
+    return circuit
+
+
+def family(name, weights, rng):
+    depth = rng.randint(1, 2)
+    if name == "x":
+        return qaoa(weights, "x", depth), {"ansatz": "qaoa", "layers": depth}
+    if name == "xy":
+        spec = {"ansatz": "qaoa", "mixer": "xy", "particles": 2, "initial_state": "10100"}
+        return qaoa(weights, "xy", depth), spec
+    if name == "su2":
+        return efficient_su2(WIDTH, reps=depth, entanglement="circular"), {"ansatz": "hea"}
+    return n_local(WIDTH, ["rx", "rz"], "crz", reps=depth), {"ansatz": "hea"}
+
+
+def compiled(circuit, rng):
+    """Measured with no barrier half of the time, so that the last Z rotations get dropped."""
+    circuit = circuit.copy()
+    if rng.random() < 0.5:
+        circuit.add_bits(QuantumCircuit(0, WIDTH).clbits)
+        circuit.measure(range(WIDTH), range(WIDTH))
+    result = transpile(
+        circuit,
+        basis_gates=rng.choice(BASES),
+        coupling_map=rng.choice([None, CouplingMap.from_line(WIDTH + rng.randrange(3))]),
+        optimization_level=rng.randrange(4),
+        seed_transpiler=rng.randrange(100),
+    )
+    layout = result.layout.final_index_layout() if result.layout else list(range(WIDTH))
+    return qasm3.dumps(result), layout
+
+
+def text_of(weights):
+    return " + ".join(f"{w} * {' '.join(f'Z{q}' for q in qubits)}" for qubits, w in weights.items())
+
+
+@pytest.mark.parametrize("seed", [*range(48), 113, 253])
+def test_transpiling_raises_no_error(seed):
+    rng = random.Random(seed)
+    weights = random_problem(rng)
+    circuit, spec = family(["x", "xy", "su2", "crz"][seed % 4], weights, rng)
+    spec["hamiltonian"] = text_of(weights)
+    assert is_silent(check(qasm3.dumps(circuit), **spec))
+
+    text, layout = compiled(circuit, rng)
+    assert not findings(check(text, **spec, layout=layout), "error")
+
+    trained = circuit.assign_parameters([rng.uniform(-2, 2) for _ in circuit.parameters])
+    terms = [("Z" * len(qubits), qubits, weight) for qubits, weight in weights.items()]
+    energy = Statevector(trained).expectation_value(SparsePauliOp.from_sparse_list(terms, WIDTH))
+    text, layout = compiled(trained, rng)
+    result = check(text, **spec, layout=layout, energy=float(energy.real))
+    assert not findings(result, "error")
+    assert result.outcomes["L10"].verdict == "holds"
+
+
+def test_transpiling_never_makes_a_wrong_cost_layer_hold():
+    verdicts = []
+    for seed in range(24):
+        rng = random.Random(seed)
+        weights = random_problem(rng)
+        text, layout = compiled(qaoa(weights, "x", 2), rng)
+        weights[rng.choice(list(weights))] *= 1.5
+        result = check(text, ansatz="qaoa", hamiltonian=text_of(weights), layout=layout)
+        verdicts.append(result.outcomes["L7"].verdict)
+    assert set(verdicts) <= {"violated", "undecided"}
+    assert verdicts.count("violated") >= 18
