@@ -1,6 +1,5 @@
 """Reviews every circuit that a change concerns."""
 
-import os
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -26,7 +25,7 @@ from metamorphq_ci.model.report import (
 )
 from metamorphq_ci.model.site import Site
 from metamorphq_ci.model.spec import Case
-from metamorphq_ci.readers.settings import Settings, absolute
+from metamorphq_ci.readers.settings import Settings, locate
 from metamorphq_ci.readers.settings_file import SettingsFile
 from metamorphq_ci.rules.phrases import listing
 
@@ -77,8 +76,9 @@ def survey(
 
 
 def _scope_name(path: Path, root: Path) -> str:
-    name = absolute(path).relative_to(root).as_posix()
-    return f"{name}/".removeprefix("./") if os.path.isdir(path) else name
+    located, is_folder = locate(path)
+    name = located.relative_to(root).as_posix()
+    return f"{name}/".removeprefix("./") if is_folder else name
 
 
 def _reviews(
