@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from metamorphq_ci.model.angle import Affine, Angle, Parameter, Point, evaluate, free_parameter
@@ -64,15 +64,16 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
 
 
 class Arithmetic:
-    def __init__(self, tape: Tape, divides_integers: bool) -> None:
+    def __init__(self, tape: Tape, divides_integers: bool, stated: Mapping[str, float]) -> None:
+        self.stated = stated
         self.tape = tape
         self.parameters: list[Parameter] = []
         self.divides_integers = divides_integers
         self.truncation = ""  # how the latest integer division with a remainder was read
         self._derived: dict[tuple[object, ...], Affine] = {}
 
-    def free(self, name: str, stated: float) -> Affine:
-        return self._add(free_parameter(name, self.tape.site, stated))
+    def free(self, name: str) -> Affine:
+        return self._add(free_parameter(name, self.tape.site, self.stated.get(name, math.nan)))
 
     def _add(self, parameter: Parameter) -> Affine:
         self.parameters.append(parameter)

@@ -1,13 +1,14 @@
 """Names and their scopes, and the values of expressions."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from metamorphq_ci.model.gates import GATE_NAMES
 from metamorphq_ci.readers.qasm.arithmetic import FUNCTIONS, Arithmetic
 from metamorphq_ci.readers.qasm.syntax import Expression, Invalid, Type, Unmodelled, counted
 from metamorphq_ci.readers.qasm.tape import Tape
 from metamorphq_ci.readers.qasm.values import (
+    LONGEST_INTEGER,
     Bits,
     Qubit,
     Register,
@@ -21,7 +22,7 @@ from metamorphq_ci.readers.qasm.values import (
     wrapped_angle,
 )
 
-_CONSTANTS = {
+CONSTANTS = {
     "pi": math.pi,
     "π": math.pi,
     "tau": math.tau,
@@ -48,9 +49,9 @@ Scope = dict[str, Variable]
 
 
 class Evaluator:
-    def __init__(self, tape: Tape, version: int) -> None:
+    def __init__(self, tape: Tape, version: int, stated: Mapping[str, float]) -> None:
         self.tape = tape
-        self.arithmetic = Arithmetic(tape, divides_integers=version == 3)
+        self.arithmetic = Arithmetic(tape, divides_integers=version == 3, stated=stated)
         self.scopes: list[Scope] = [{}]
         self.subroutines: dict[str, Callable[[Sequence[Expression]], Value]] = {}
         self.unread_include = ""  # any name that the file does not declare may come from there
@@ -81,8 +82,8 @@ class Evaluator:
             if self.in_gate and not variable.constant:
                 raise Unmodelled(f"a gate reads `{expression}`, which is not const", expression)
             return variable.value
-        if expression in _CONSTANTS:
-            return _CONSTANTS[expression]
+        if expression in CONSTANTS:
+            return CONSTANTS[expression]
         if expression[0] == "$":
             if self.in_gate:
                 raise Unmodelled("a gate definition names a physical qubit", expression)
@@ -193,7 +194,7 @@ class Evaluator:
             return value
         if isinstance(value, int):
             variable = self.variable(name)
-            value = bits_from(value, min(variable and variable.size or 64, 1024))
+            value = bits_from(value, min((variable and variable.size) or 64, LONGEST_INTEGER))
         if not isinstance(value, (Register, list)):
             if isinstance(value, Qubit) and not self.in_gate:
                 raise Invalid(f"`{name or 'this'}` is a single qubit, so it takes no index", name)

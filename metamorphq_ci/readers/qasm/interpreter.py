@@ -50,9 +50,8 @@ class Interpreter:
         self, tape: Tape, version: int, stated: Mapping[str, float], include: Callable[[str], None]
     ) -> None:
         self.tape = tape
-        self.stated = stated
         self.run_include = include
-        self.evaluator = Evaluator(tape, version)
+        self.evaluator = Evaluator(tape, version, stated)
         self.calls = Calls(self.evaluator)
         self._origin: tuple[Site, str] | None = None  # the call of the subroutine that is running
         self._depth = 0
@@ -60,7 +59,7 @@ class Interpreter:
 
     def run(self, statement: Statement) -> None:
         kind, site, *arguments = statement
-        self.tape.site = Site(*site[:4], *self._origin) if self._origin else site
+        self.tape.site = Site._make(site[:4] + self._origin) if self._origin else site
         if len(self.evaluator.scopes) > 1:
             if kind in _GLOBAL_ONLY:
                 raise Invalid("this statement must stand at the top level, outside any block")
@@ -99,9 +98,11 @@ class Interpreter:
         self.evaluator.declare(name, Variable(qubits if count else qubits[0]))
 
     def run_input(self, kind: Type, name: str) -> None:
-        variables.declare_input(self.evaluator, kind, name, self.stated)
+        variables.declare_input(self.evaluator, kind, name)
 
     def run_declare(self, kind: Type, name: str, value: Expression | None, constant: bool) -> None:
+        if self.evaluator.in_gate and not constant:
+            raise Invalid("a gate definition cannot declare a variable")
         variables.declare(self.evaluator, kind, name, value, constant)
 
     def run_assign(self, target: Expression, operator: str, value: Expression) -> None:

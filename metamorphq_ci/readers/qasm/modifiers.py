@@ -45,13 +45,21 @@ def read_modifiers(evaluator: Evaluator, written: tuple[Modifier, ...]) -> Modif
 
 
 def _exponent(evaluator: Evaluator, expression: Expression) -> float:
-    """The language's own library has written a square root as `pow(1/2)`."""
     arithmetic = evaluator.arithmetic
-    outer, arithmetic.divides_integers = arithmetic.divides_integers, False
-    try:
-        power = angle(known(evaluator.value(expression), "the power"))
-    finally:
-        arithmetic.divides_integers = outer
+    arithmetic.truncation = ""
+    value = evaluator.value(expression)
+    if arithmetic.truncation:
+        # Whoever writes `pow(1/2)` means a square root, not the identity.
+        arithmetic.divides_integers = False
+        try:
+            value = evaluator.value(expression)
+        finally:
+            arithmetic.divides_integers = True
+        evaluator.tape.note_ambiguity(
+            "the division in this power is read as a real one; "
+            "tools that divide integers, as OpenQASM 3 does, round it towards 0"
+        )
+    power = angle(known(value, "the power"))
     assert isinstance(power, float)
     return power
 

@@ -1,15 +1,15 @@
-"""Runs through plain gate calls at a microsecond each, by remembering what their parts come to.
+"""Runs through plain inputs and gate calls, remembering what the parts of each call come to.
 
-It only recalls what the fast lane and the interpreter make of a text. At anything else, errors
-included, it stops and leaves the statement to them.
+At anything else, errors included, it stops and leaves the statement to the interpreter.
 """
 
 import re
 
-from metamorphq_ci.model.angle import Angle
+from metamorphq_ci.model.angle import Affine, Angle
 from metamorphq_ci.model.circuit import Gate
 from metamorphq_ci.model.site import Site
 from metamorphq_ci.readers.qasm.calls import Callee, Calls, new
+from metamorphq_ci.readers.qasm.evaluator import CONSTANTS, Variable
 from metamorphq_ci.readers.qasm.fast_lane import Parser
 from metamorphq_ci.readers.qasm.syntax import Invalid
 from metamorphq_ci.readers.qasm.tokens import KEYWORDS, Declined
@@ -20,6 +20,9 @@ _CALL = re.compile(
     r"(\s*+)(\w++)(?: ?\((?:(-?[0-9]{1,15}+\.[0-9]*+(?:[eE][-+]?[0-9]{1,2}+)?)|(.*))\)|[ \t])"
     r"[ \t]*+([^\n()={}@]++)"
 )
+_INPUT = re.compile(r"\s*+(input (?:float|angle)(?:\[(?:32|64)\])? (\w++));")
+# An input, or a multiple of one, as in nearly every angle of a parametrised export.
+_MULTIPLE = re.compile(r"(?:(\()?(-?[0-9]{1,15}+\.[0-9]*+)(?(1)\)) ?\* ?)?(\w++)")
 _LONGEST = 4096  # bounds the search for a semicolon
 _MOST_REMEMBERED = 50_000
 
@@ -46,7 +49,8 @@ class Shortcut:
                 memory.clear()
 
     def run(self, offset: int) -> int:
-        """Applies the plain calls from `offset` on, and gives the offset after them."""
+        """Runs the plain inputs and calls from `offset` on, and gives the offset after them."""
+        offset = self._declare_inputs(offset)
         source, calls = self.parser.source, self.calls
         code, path, tape = source.code, source.path, calls.tape
         find, recall, append = code.find, self._statements.get, tape.gates.append
@@ -70,6 +74,19 @@ class Shortcut:
                 tape.make_room(callee.size)
                 calls.apply(callee, None, qubits, angles, site)
             offset = end + 1
+        return offset
+
+    def _declare_inputs(self, offset: int) -> int:
+        source, evaluator = self.parser.source, self.calls.evaluator
+        names = evaluator.scopes[0]
+        while (match := _INPUT.match(source.code, offset)) and len(evaluator.scopes) == 1:
+            name = match[2]
+            taken = name in names or name in self._keywords or name in CONSTANTS
+            if taken or not name.isidentifier() or source.version == 2:
+                break
+            evaluator.tape.site = source.site(*match.span(1))
+            names[name] = Variable(evaluator.arithmetic.free(name))
+            offset = match.end()
         return offset
 
     def _learn(self, text: str, offset: int) -> _Plain | None:
@@ -123,6 +140,13 @@ class Shortcut:
 
     def _read_angles(self, text: str, start: int, end: int) -> tuple[Angle, ...]:
         evaluator = self.calls.evaluator
+        multiple = _MULTIPLE.fullmatch(text)
+        variable = multiple and evaluator.variable(multiple[3])
+        if multiple and variable and isinstance(variable.value, Affine):
+            if not multiple[2]:
+                return (angle(variable.value),)
+            self.literals.append(multiple[2])
+            return (angle(variable.value * float(multiple[2])),)
         if evaluator.subroutines and "(" in text:  # a call may do more than give a value
             raise Declined
         tokens = self.parser.tokens(f"({text})")

@@ -15,7 +15,7 @@ from metamorphq_ci.readers.qasm.source import Source
 from metamorphq_ci.readers.qasm.syntax import Invalid, Unmodelled
 from metamorphq_ci.readers.qasm.tape import Tape
 
-# The gate table has all the gates of the first, and the unitary ones that exporters use of the second.
+# The table has every gate of a standard library, and those of a vendor's that exporters use.
 _STANDARD_LIBRARIES = ("stdgates.inc", "qelib1.inc")
 _VENDOR_LIBRARIES = ("hqslib1.inc", "hqslib1_dev.inc", "oqclib1.inc", "braket_gates.inc")
 

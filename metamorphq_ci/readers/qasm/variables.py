@@ -1,7 +1,7 @@
 """Declares classical variables and inputs, and assigns to them."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 from metamorphq_ci.readers.qasm.evaluator import Evaluator, Variable
 from metamorphq_ci.readers.qasm.syntax import Expression, Invalid, Type, Unmodelled, counted
@@ -23,10 +23,12 @@ def declare(
     evaluator.declare(name, variable)
 
 
-def declare_input(evaluator: Evaluator, kind: Type, name: str, stated: Mapping[str, float]) -> None:
+def declare_input(evaluator: Evaluator, kind: Type, name: str) -> None:
+    stated = evaluator.arithmetic.stated
+
     def element(label: str) -> Value:
         if kind[0] in _REAL:
-            return evaluator.arithmetic.free(label, stated.get(label, math.nan))
+            return evaluator.arithmetic.free(label)
         if label in stated:
             return stated[label]
         return Unknown(f"the {kind[0]} input `{label}`, which `parameters` gives no value")
