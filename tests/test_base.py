@@ -18,7 +18,6 @@ from metamorphq_ci.cli import metamorphq
 from metamorphq_ci.discovery import find_circuits
 from metamorphq_ci.readers.python import tracing
 from metamorphq_ci.readers.settings import load_settings
-from metamorphq_ci.rules.registry import LAWS
 
 GATES = "h q; rzz(2*g) q[0], q[1]; rzz(3*g) q[1], q[2]; rx(2*b) q"
 QAOA = program(3, GATES, "g b")
@@ -48,7 +47,7 @@ class Repository(Scratch):
     def report(self, *paths, ref="base", jobs=1):
         paths = [Path(path) for path in paths]
         settings = load_settings(paths)
-        job = (find_circuits(paths, settings), settings, {law.id for law in LAWS}, jobs)
+        job = (find_circuits(paths, settings), settings, set(), jobs)
         return history.check_since(ref, paths, *job, lambda items, *_: items, strict=False)
 
     def kinds(self, *paths):

@@ -12,7 +12,8 @@ from metamorphq_ci.model.hamiltonian import PauliSum
 from metamorphq_ci.model.limits import Limits
 from metamorphq_ci.model.report import Change, ChangeKind
 from metamorphq_ci.model.spec import Case
-from metamorphq_ci.physics.equivalence import Energy, same_ansatz, same_energy, same_state
+from metamorphq_ci.physics.congruence import same_ansatz
+from metamorphq_ci.physics.equivalence import Energy, same_energy, same_state
 from metamorphq_ci.physics.literals import with_literals_freed
 from metamorphq_ci.physics.simulation import BudgetError
 from metamorphq_ci.rules.phrases import number
@@ -20,7 +21,7 @@ from metamorphq_ci.rules.subject import Subject
 
 Answer = tuple[ChangeKind, str]
 
-_NO_SIMULATION = 0
+_NO_SIMULATION, _QUICK = 0, 16  # qubits
 
 
 def compare(before: Case, now: Case, limits: Limits) -> Change:
@@ -61,7 +62,7 @@ class _Pair:
         if kind is ChangeKind.CHANGED:
             detail, site = first_difference(self.old, self.new)
         elif kind is ChangeKind.UNCHANGED and self._has_new_values():
-            kind, detail = ChangeKind.RETRAINED, "only `parameters` changed"
+            kind, detail = ChangeKind.RETRAINED, "only the values of its parameters changed"
         if kind is ChangeKind.RETRAINED or (kind is ChangeKind.CHANGED and self.is_bound):
             detail += self._energies()
         return Change(self.new.case.site.path, kind, detail, site, self.new.case.variant)
@@ -76,9 +77,12 @@ class _Pair:
             return ChangeKind.UNCHANGED, "the same energy function, by its normal form"
         same: bool | None = None
         if self.same_problem and (self.is_bound or not self.has_energy):
-            if same := self._same_state():
+            is_retrained = self.is_bound and same_ansatz(_freed(self.old), _freed(self.new))
+            # Where another answer stands ready, this one is not worth a long simulation.
+            widest = _QUICK if is_retrained or self.has_energy else self.max_qubits
+            if same := self._same_state(min(widest, self.max_qubits)):
                 return ChangeKind.UNCHANGED, "the same output state"
-            if self.is_bound and same_ansatz(_freed(self.old), _freed(self.new)):
+            if is_retrained:
                 return ChangeKind.RETRAINED, "only angles changed"
         if self.has_energy and (same := self._same_energy(self.max_qubits)):
             return ChangeKind.UNCHANGED, "the same energy function, by simulation"
@@ -104,10 +108,10 @@ class _Pair:
             lambda now: same_energy(first, Energy(now, new), max_qubits, self.rounding)
         )
 
-    def _same_state(self) -> bool | None:
+    def _same_state(self, max_qubits: int) -> bool | None:
         first = _unrouted(self.before, self.old)
         return self._under_any_names(
-            lambda now: same_state(first, _unrouted(now, self.new), self.max_qubits, self.rounding)
+            lambda now: same_state(first, _unrouted(now, self.new), max_qubits, self.rounding)
         )
 
     def _under_any_names(self, same: Callable[[Circuit], bool | None]) -> bool | None:
@@ -135,7 +139,10 @@ class _Pair:
         )
 
     def _has_new_values(self) -> bool:
-        old, new = self.old.spec.parameters, self.new.spec.parameters
+        old, new = (
+            {p.name: value for p in circuit.parameters if isfinite(value := p.values[Point.STATED])}
+            for circuit in (self.before, self.now)
+        )
         return any(old[name] != new[name] for name in old.keys() & new.keys())
 
     def _energies(self) -> str:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from functools import cache
 from itertools import zip_longest
+from operator import ne
 
 from metamorphq_ci.model.angle import Affine, Angle
 from metamorphq_ci.model.circuit import Circuit
@@ -75,15 +76,11 @@ def _first_gate(old: Subject, new: Subject) -> tuple[str, Site] | None:
         return f"{_gate_text(now, index)} is new{_others(extra)}", site
     if extra < 0 and (index == len(news) or olds[index - extra :] == news[index:]):
         return f"{_gate_text(before, index)} is gone{_others(-extra)}", site
-    is_rewritten = extra != 0 or sum(map(_differ, olds, news)) > len(news) / 2
+    is_rewritten = extra != 0 or sum(map(ne, olds, news)) > len(news) / 2
     if is_rewritten and (stranger := _first_new_rotation(old, new)) is not None:
-        text = f"{_gate_text(now, stranger)} is the first rotation that has no match in the old one"
+        text = f"{_gate_text(now, stranger)} is the first rotation with no match in the old version"
         return text, new.gate_site(stranger)
     return f"{_gate_text(now, index)} was {_gate_text(before, index)}", site
-
-
-def _differ(one: Hashable, other: Hashable) -> bool:
-    return one != other
 
 
 def _first_new_rotation(old: Subject, new: Subject) -> int | None:
