@@ -7,6 +7,7 @@ It prints Markdown. docs/benchmarks.md describes the method.
 
 import argparse
 import json
+import os
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
@@ -182,6 +183,7 @@ def main() -> None:
     parser.add_argument("--sample-qubits", type=int, default=10, help="the samples' widest circuit")
     parser.add_argument("--json", type=Path, help="also write the figures here")
     options = parser.parse_args()
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # Lightning's threads do not pay at these widths
 
     if options.mutants:
         by_instance = defaultdict(list)
