@@ -22,6 +22,7 @@ _DRAWS_PER_MUTANT = 8  # a small circuit has few mutants, so draws repeat
 
 class Mutant(NamedTuple):
     operator: str
+    position: int  # of the gate or term
     site: Site
     change: str  # in words
     case: Case  # what the rules are given
@@ -76,7 +77,7 @@ class _Seeder:
             ),
         )
         change = f"{_named(extra)} added after {_named(self.gates[index])}"
-        return Mutant("extra_gate", site, change, self._as_written(function), function)
+        return Mutant("extra_gate", index, site, change, self._as_written(function), function)
 
     def param_corrupt(self, random: Random) -> Mutant | None:
         if not self.rotations:
@@ -100,10 +101,11 @@ class _Seeder:
         subject, hamiltonian = self.subject, self.subject.spec.hamiltonian
         if hamiltonian is None or not hamiltonian.terms:
             return None
-        pauli, old = random.choice(list(hamiltonian.terms.items()))
+        index, (pauli, old) = random.choice(list(enumerate(hamiltonian.terms.items())))
         negated = hamiltonian._replace(terms=hamiltonian.terms | {pauli: -old})
         return Mutant(
             "ham_sign",
+            index,
             subject.claim_site("hamiltonian", "hamiltonian-file"),
             f"the coefficient of {pauli_text(pauli)} became {number(-old)}",
             subject.case._replace(spec=subject.spec._replace(hamiltonian=negated)),
@@ -114,7 +116,7 @@ class _Seeder:
         gates = [*self.gates[:index], gate, *self.gates[index + 1 :]]
         function = self.subject.circuit._replace(gates=gates)
         site, change = self.subject.gate_site(index), f"{_named(self.gates[index])} {change}"
-        return Mutant(operator, site, change, self._as_written(function), function)
+        return Mutant(operator, index, site, change, self._as_written(function), function)
 
     def _as_written(self, function: Circuit) -> Case:
         """A bound file gets its literals back, so that it is judged as its text would be."""
@@ -148,10 +150,10 @@ def mutants_of(subject: Subject, seed: int, count: int) -> Iterator[Mutant]:
     seeder, case = _Seeder(subject), subject.case
     for operator in _OPERATORS:
         random = Random(f"{seed} {operator.__name__} {Path(case.site.path).stem} {case.variant}")
-        drawn: list[Mutant] = []
+        drawn: set[tuple[int, str]] = set()
         for _ in range(count * _DRAWS_PER_MUTANT):
             if len(drawn) == count or (mutant := operator(seeder, random)) is None:
                 break
-            if mutant not in drawn:
-                drawn.append(mutant)
+            if (key := (mutant.position, mutant.change)) not in drawn:
+                drawn.add(key)
                 yield mutant
