@@ -144,6 +144,7 @@ INVALID = [
     ("def f() { f(); } f();", "limits.nesting", 11),
     ("rx(9**9**9) q[0];", "too large", 1),
     ("rx(" + "(" * 9999 + "1" + ")" * 9999 + ") q[0];", "limits.nesting", 67),
+    ("rx(" + "-" * 99999 + "1) q[0];", "limits.nesting", 67),
     ("pow(10**12) @ h q[0];", "limits.gates", 1),
     (
         doubling("gate g0 a { }", "gate g{0} a {{ g{1} a; g{1} a; }}", "g60 q;"),

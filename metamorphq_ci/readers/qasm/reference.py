@@ -31,6 +31,7 @@ class _Lexer(_GENERATED.qasm3Lexer):  # type: ignore[misc]
         self.source = source
         self.limits = limits
         self.depth = 0
+        self.signs = 0  # in a row: each nests what follows it
 
     def restart(self, offset: int) -> None:
         self.reset()
@@ -41,8 +42,9 @@ class _Lexer(_GENERATED.qasm3Lexer):  # type: ignore[misc]
     def nextToken(self) -> Any:
         token = super().nextToken()
         self.depth += _DEPTH_CHANGE.get(token.text, 0)
-        if self.depth > self.limits.nesting:
-            message = self.limits.refusal("nesting", "brackets nest too deeply")
+        self.signs = self.signs + 1 if token.text in ("-", "!", "~") else 0
+        if self.depth + self.signs > self.limits.nesting:
+            message = self.limits.refusal("nesting", "brackets or signs nest too deeply")
             raise InputError(message, self.source.site(token.start, token.stop + 1))
         return token
 
