@@ -56,17 +56,18 @@ def time_against_qubits(axes: Axes, figures: dict[str, Any]) -> None:
         timings = {r["qubits"]: (r["peers"] | {"metamorphq": r["timing"]}).get(name) for r in rows}
         done = {width: t["seconds"] for width, t in timings.items() if t and t["megabytes"]}
         axes.plot(list(done), list(done.values()), "o-", color=colour, label=label, markersize=4)
-        for width, timing in timings.items():
-            if timing and width not in done:
-                point = (width, timing["seconds"])
-                axes.plot(*point, "^", color=colour, fillstyle="none")
-                axes.annotate("stopped", point, (6, -3), textcoords="offset points", color=colour)
+        stopped = [(w, t["seconds"]) for w, t in timings.items() if t and w not in done]
+        if done and stopped:
+            last, first = max(done.items()), stopped[0]
+            axes.plot(*zip(last, first, strict=True), ":^", color=colour, markevery=[1])
+            above = {"xytext": (0, 7), "textcoords": "offset points", "ha": "center"}
+            axes.annotate("stopped", first, color=colour, **above)
     axes.set(xscale="log", yscale="log", xlabel="Qubits", ylabel="Seconds, whole process")
     axes.set_xticks([row["qubits"] for row in rows])
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter("{x:,g}")
         axis.set_minor_locator(NullLocator())
-    axes.set_ylim(bottom=0.1)
+    axes.margins(y=0.15)
     axes.grid(axis="y", color="#e5e5e5")
     axes.set_title("Time against qubits: QAOA with p = 3 on a 3-regular graph")
     axes.figure.legend(loc="outside lower center", ncols=3, fontsize=9)

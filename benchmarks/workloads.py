@@ -179,7 +179,10 @@ def qubits(bench: Bench) -> Iterator[Row]:
     smallest: dict[str, Timing] = {}
     for width in (8, 12, 16, 20, 24, 50, 100, 300, 1000):
         path = bench.qaoa(width).write(bench.folder)
-        timing, peers = bench.ours("check", path), {"pyqasm": bench.pyqasm(path, budget=2)}
+        timing, peers = bench.ours("check", path), {}
+        # Past these widths, the others would only run into the timeout.
+        if width <= 300:
+            peers["pyqasm"] = bench.pyqasm(path, budget=2)
         if width <= 20:
             peers["baseline"] = bench.baseline(path, budget=1)
         yield Row(f"QAOA, p = 3, {width:,} qubits", "`check`", timing, peers | smallest, width)
@@ -195,9 +198,8 @@ def gates(bench: Bench) -> Iterator[Row]:
         depth = round(count / (3 * width - 1))
         path = instances.hea("deep", width, weights, depth, "yz", random).write(bench.folder)
         timing = bench.ours("check", path)
-        peers = {"baseline": bench.baseline(path)} if count == 10**4 else {}
-        peers |= {"pyqasm": bench.pyqasm(path, budget=1)} if count < 10**6 else {}
-        yield Row(f"HEA, {width} qubits, {count:,} gates", "`check`", timing, peers | smaller)
+        peers = smaller or {"baseline": bench.baseline(path), "pyqasm": bench.pyqasm(path)}
+        yield Row(f"HEA, {width} qubits, {count:,} gates", "`check`", timing, peers)
         smaller = {"a tenth of the gates": timing}
 
 
