@@ -35,7 +35,7 @@ def map_cases(
     files = [path for path in paths if path not in modules]
     requests = [plan[0] for plan in modules.values() if not isinstance(plan, Failure)]
     with ExitStack() as stack:
-        # The pool forks, so it starts before the tracer's threads do.
+        # The pool forks first, so that its workers inherit none of the tracer's pipes.
         done = stack.enter_context(_started(partial(_on_file, job, settings), files, jobs, weight))
         if requests:
             from metamorphq_ci.readers.python.tracing import trace_modules

@@ -125,7 +125,6 @@ def _built(build: "Build", places: Places, has_spec: bool, project: Project) -> 
         elif not (spec.layout or layout or agree(spec.hamiltonian, measured)):
             message = f"`{key}` is not the Hamiltonian that the circuit itself measures"
             raise InputError(message, spec.sites[key])
-        layout = layout if is_own else None  # what is measured is taken as it stands
     named = spec.hamiltonian.qubits if spec.hamiltonian else []
     if spec.layout or (layout and named and named[-1] >= len(layout)):
         layout = None

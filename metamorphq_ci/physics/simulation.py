@@ -5,6 +5,9 @@ needs one qubit for each dimension, however wide the circuit is.
 """
 
 from collections import defaultdict
+from collections.abc import Iterator
+from functools import reduce
+from operator import or_
 from typing import TYPE_CHECKING
 
 from metamorphq_ci.model.hamiltonian import Pauli, PauliSum
@@ -87,6 +90,17 @@ def _light_cone(turns: Turns, pauli: Pauli) -> Turns:
     return cone[::-1]
 
 
+def _light_cones(turns: Turns, strings: list[Pauli]) -> Iterator[Turns]:
+    """Each string's cone lies within that of any group that holds it, so halving saves scans."""
+    union = (reduce(or_, (x for x, _ in strings)), reduce(or_, (z for _, z in strings)))
+    cone, half = _light_cone(turns, union), len(strings) // 2
+    if half:
+        yield from _light_cones(cone, strings[:half])
+        yield from _light_cones(cone, strings[half:])
+    else:
+        yield cone
+
+
 def _work(span: Span, turns: Turns, terms: int) -> int:
     return (len(turns) + 4 * terms) << len(span)
 
@@ -100,7 +114,7 @@ def _too_large(max_qubits: int) -> BudgetError:
 
 def expectation(turns: Turns, terms: PauliSum, max_qubits: int) -> float:
     """<terms> after `turns`, whole or term by term on light cones, whichever is less work."""
-    if not turns:
+    if not (turns and terms):
         return sum(coefficient for (x, _), coefficient in terms.items() if not x)
     whole = _span(turns, max_qubits)
     allowed = _PASSES << max_qubits
@@ -110,12 +124,11 @@ def expectation(turns: Turns, terms: PauliSum, max_qubits: int) -> float:
         whole = None
     if whole is None or len(whole) > _CHEAP_WIDTH:
         cones = []
-        for pauli, coefficient in terms.items():
-            cone = _light_cone(turns, pauli)
+        for term, cone in zip(terms.items(), _light_cones(turns, list(terms)), strict=True):
             span = _span(cone, max_qubits)
             if span is None or (allowed := allowed - _work(span, cone, 1)) < 0:
                 break
-            cones.append((span, cone, {pauli: coefficient}))
+            cones.append((span, cone, dict([term])))
         else:
             return sum(_Subspace(span).mean(cone, term) for span, cone, term in cones)
     if whole is None:

@@ -100,7 +100,8 @@ def _cause(subject: Subject, claimed: float, found: float, tolerance: float) -> 
     as_text = sorted(range(len(names)), key=lambda index: re.sub(r"\D+$", "", names[index]))
     as_typed = sorted(range(len(names)), key=names.__getitem__)
     cause = "the values were bound in alphabetical order, where 10 comes before 2"
-    for order in () if subject.nonlinear else (as_text, as_typed):
+    orders = [as_text] if as_text == as_typed else [as_text, as_typed]
+    for order in () if subject.nonlinear else orders:
         undone = sorted(range(len(names)), key=order.__getitem__)
         variants += [(cause, terms, [values[i] for i in way]) for way in (order, undone)]
 
