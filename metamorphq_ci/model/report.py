@@ -54,8 +54,10 @@ class Finding(NamedTuple):
     rule: str = ""
     excerpt: str = ""  # the text of the site's line
     graph: TermGraph | None = None
-    # Proves by itself that its gate is wrong, so it is never folded into a finding elsewhere.
+    # Proves by itself that its gate is wrong, so two such findings are two faults.
     pinpoints: bool = False
+    # Neither the cause nor a symptom of any other finding.
+    stands_alone: bool = False
 
 
 class Outcome(NamedTuple):

@@ -18,9 +18,7 @@ from metamorphq_ci.rules.registry import INPUT, LAWS, RULES
 from metamorphq_ci.rules.rule import NoVerdictError, Rule
 from metamorphq_ci.rules.subject import Subject
 
-# These judge the Hamiltonian alone, so a faulty gate cannot explain them, nor they a faulty gate.
-_PROBLEM_RULES = {"L6", "L11"}
-_GATE_RULES = {"L1", "L2", "L3", "L5", "L8", "L12"}
+_BLAMES = {rule.info.id: rule.blames for rule in RULES}
 
 
 def outcome_of(rule: Rule, subject: Subject) -> Outcome:
@@ -81,11 +79,8 @@ def _folded(outcomes: dict[str, Outcome]) -> list[Finding]:
     kept: list[Finding] = []
     # Errors go first, so that a warning never speaks for one.
     for finding in sorted(findings, key=lambda finding: list(Level).index(finding.level)):
-        is_unchecked_claim = outcomes[finding.rule].verdict is Verdict.NOT_APPLICABLE and (
-            finding.rule not in _GATE_RULES | {"L7"}
-        )
         causes = (index for index, cause in enumerate(kept) if _explains(cause, finding))
-        if is_unchecked_claim or (index := next(causes, None)) is None:
+        if (index := next(causes, None)) is None:
             kept.append(finding)
         else:
             support = Evidence(finding.message, finding.site, finding.rule)
@@ -94,9 +89,11 @@ def _folded(outcomes: dict[str, Outcome]) -> list[Finding]:
 
 
 def _explains(cause: Finding, symptom: Finding) -> bool:
-    if symptom.level is Level.NOTE or cause.rule == symptom.rule == "L12":
+    if cause.stands_alone or symptom.stands_alone or symptom.level is Level.NOTE:
         return False
-    if {cause.rule, symptom.rule} & _PROBLEM_RULES and {cause.rule, symptom.rule} & _GATE_RULES:
+    if cause.rule == symptom.rule and cause.level is not Level.ERROR:
+        return False
+    if not _BLAMES[cause.rule] & _BLAMES[symptom.rule]:
         return False
     if symptom.pinpoints:
         sites = [cause.site, *(evidence.site for evidence in cause.evidence if evidence.site)]

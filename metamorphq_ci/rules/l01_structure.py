@@ -16,7 +16,15 @@ from metamorphq_ci.physics.shape import (
 from metamorphq_ci.rules.guess import resting_on_angles
 from metamorphq_ci.rules.phrases import count, listing
 from metamorphq_ci.rules.qaoa_audit import claimed_audit
-from metamorphq_ci.rules.rule import Rule, as_warning, holds, not_applicable, undecided, violated
+from metamorphq_ci.rules.rule import (
+    Blame,
+    Rule,
+    as_warning,
+    holds,
+    not_applicable,
+    undecided,
+    violated,
+)
 from metamorphq_ci.rules.subject import Subject
 
 INFO = RuleInfo(
@@ -241,4 +249,4 @@ def uneven_layers(subject: Subject, layers: int | None) -> Iterator[Finding]:
         yield Finding("no qubit gets a parametrised rotation", subject.claim_site("layers"))
 
 
-RULE = Rule(INFO, check)
+RULE = Rule(INFO, check, Blame.GATES)

@@ -12,7 +12,7 @@ from metamorphq_ci.physics.pauli import norm, y_count
 from metamorphq_ci.physics.skeleton import is_parametrised
 from metamorphq_ci.rules.guess import resting_on_angles
 from metamorphq_ci.rules.phrases import number
-from metamorphq_ci.rules.rule import Rule, holds, not_applicable, undecided, violated
+from metamorphq_ci.rules.rule import Blame, Rule, holds, not_applicable, undecided, violated
 from metamorphq_ci.rules.subject import Subject
 
 INFO = RuleInfo(
@@ -130,4 +130,4 @@ def _gap_at_probe(subject: Subject) -> Finding | None:
     )
 
 
-RULE = Rule(INFO, check)
+RULE = Rule(INFO, check, Blame.GATES)

@@ -8,7 +8,15 @@ from metamorphq_ci.physics.skeleton import is_parametrised
 from metamorphq_ci.rules.causes import bit_order_cause
 from metamorphq_ci.rules.guess import resting_on_angles
 from metamorphq_ci.rules.phrases import angle_text, likely, number, qubits_text
-from metamorphq_ci.rules.rule import Rule, as_warning, holds, not_applicable, undecided, violated
+from metamorphq_ci.rules.rule import (
+    Blame,
+    Rule,
+    as_warning,
+    holds,
+    not_applicable,
+    undecided,
+    violated,
+)
 from metamorphq_ci.rules.subject import Subject
 
 INFO = RuleInfo(
@@ -201,4 +209,4 @@ def near_miss(subject: Subject) -> list[Finding]:
     return [as_warning(finding)]
 
 
-RULE = Rule(INFO, check)
+RULE = Rule(INFO, check, Blame.GATES)

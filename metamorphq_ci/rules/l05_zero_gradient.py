@@ -5,7 +5,7 @@ from metamorphq_ci.physics.parity import differences
 from metamorphq_ci.rules.guess import resting_on_angles
 from metamorphq_ci.rules.l02_parity import noise_floor, require_premise
 from metamorphq_ci.rules.phrases import number
-from metamorphq_ci.rules.rule import Rule, holds, violated
+from metamorphq_ci.rules.rule import Blame, Rule, holds, violated
 from metamorphq_ci.rules.subject import Subject
 
 INFO = RuleInfo(
@@ -56,4 +56,4 @@ def check(subject: Subject) -> Outcome:
     return holds("each rotation gives one energy at +pi/4 and -pi/4")
 
 
-RULE = Rule(INFO, check)
+RULE = Rule(INFO, check, Blame.GATES)

@@ -8,7 +8,7 @@ from metamorphq_ci.model.report import Evidence, Finding, Outcome, RuleInfo
 from metamorphq_ci.physics.pauli import basis_energy, mask_of
 from metamorphq_ci.rules.causes import bit_order_cause, energy_cause
 from metamorphq_ci.rules.phrases import count, likely, number
-from metamorphq_ci.rules.rule import Rule, holds, not_applicable, undecided, violated
+from metamorphq_ci.rules.rule import Blame, Rule, holds, not_applicable, undecided, violated
 from metamorphq_ci.rules.subject import Subject
 from metamorphq_ci.rules.tolerance import energy_tolerance
 
@@ -168,4 +168,4 @@ def _wrong_state(subject: Subject, best: "Ground") -> Finding | None:
     )
 
 
-RULE = Rule(INFO, check)
+RULE = Rule(INFO, check, Blame.HAMILTONIAN)

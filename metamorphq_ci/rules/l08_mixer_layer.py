@@ -4,7 +4,7 @@ from metamorphq_ci.model.report import Finding, Outcome, RuleInfo
 from metamorphq_ci.physics.qaoa import Audit, Flaw
 from metamorphq_ci.rules.layer_findings import layer_finding
 from metamorphq_ci.rules.qaoa_audit import claimed_audit, finished, resembled_audit
-from metamorphq_ci.rules.rule import Rule, holds, not_applicable, undecided, violated
+from metamorphq_ci.rules.rule import Blame, Rule, holds, not_applicable, undecided, violated
 from metamorphq_ci.rules.subject import Subject
 
 INFO = RuleInfo(
@@ -79,4 +79,4 @@ def _finding(subject: Subject, found: Audit) -> Finding:
     return finished(subject, finding, found.mixer.faults)
 
 
-RULE = Rule(INFO, check)
+RULE = Rule(INFO, check, Blame.GATES)

@@ -8,7 +8,7 @@ from metamorphq_ci.model.report import Finding, Outcome, RuleInfo
 from metamorphq_ci.physics.pauli import basis_energy, mirrored, moved_mask
 from metamorphq_ci.rules.causes import INVERTED, REVERSED
 from metamorphq_ci.rules.phrases import likely, number
-from metamorphq_ci.rules.rule import Rule, holds, not_applicable, undecided, violated
+from metamorphq_ci.rules.rule import Blame, Rule, holds, not_applicable, undecided, violated
 from metamorphq_ci.rules.subject import Subject
 from metamorphq_ci.rules.tolerance import coefficient_rounding
 
@@ -144,4 +144,4 @@ def _worst(found: Vector, cost: Vector, noise: float) -> tuple[int, float, float
     return worst
 
 
-RULE = Rule(INFO, check)
+RULE = Rule(INFO, check, Blame.HAMILTONIAN)

@@ -10,7 +10,7 @@ from metamorphq_ci.model.report import Finding, Level, Outcome, RuleInfo
 from metamorphq_ci.physics.pauli import anticommute
 from metamorphq_ci.physics.skeleton import is_parametrised
 from metamorphq_ci.rules.phrases import count, listing, qubits_text
-from metamorphq_ci.rules.rule import Rule, as_warning, holds, not_applicable, violated
+from metamorphq_ci.rules.rule import Blame, Rule, as_warning, holds, not_applicable, violated
 from metamorphq_ci.rules.subject import Subject
 
 INFO = RuleInfo(
@@ -173,4 +173,4 @@ def _last_phases(subject: Subject) -> Iterator[Finding]:
         yield Finding(message, subject.gate_site(dead[-1]), level=Level.NOTE)
 
 
-RULE = Rule(INFO, check)
+RULE = Rule(INFO, check, Blame.GATES)

@@ -1,6 +1,7 @@
 """What a rule is, and the ways in which it can answer."""
 
 from collections.abc import Callable
+from enum import Flag, auto
 from typing import TYPE_CHECKING, NamedTuple
 
 from metamorphq_ci.model.report import Finding, Level, Outcome, RuleInfo, Verdict
@@ -9,9 +10,16 @@ if TYPE_CHECKING:
     from metamorphq_ci.rules.subject import Subject
 
 
+class Blame(Flag):
+    GATES = auto()
+    HAMILTONIAN = auto()
+
+
 class Rule(NamedTuple):
     info: RuleInfo
     check: Callable[["Subject"], Outcome]
+    # One fault cannot be behind the findings of two rules that blame different things.
+    blames: Blame = Blame.GATES | Blame.HAMILTONIAN
 
 
 class NoVerdictError(Exception):

@@ -164,7 +164,12 @@ class Subject:
     def unchecked(self, claims: Iterable[str], reason: str) -> list[Finding]:
         """Warnings for stated claims that no rule can reach."""
         return [
-            Finding(f"`{key}` is not checked: {reason}", self.claim_site(key), level=Level.WARNING)
+            Finding(
+                f"`{key}` is not checked: {reason}",
+                self.claim_site(key),
+                level=Level.WARNING,
+                stands_alone=True,
+            )
             for key in claims
             if key in self.spec.sites
         ]
