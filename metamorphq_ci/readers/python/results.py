@@ -70,7 +70,9 @@ def dumps(value: object) -> bytes:
             return (name, item.message, plain(item.site))
         if isinstance(item, Path):
             return ("Path", str(item))
-        return item if item is None or isinstance(item, int | float | str) else str(item)
+        if isinstance(item, float):
+            return float(item)  # marshal refuses subclasses, such as a sidecar's numbers
+        return item if item is None or kind in (bool, int) else str(item)
 
     return marshal.dumps(plain(value))  # type: ignore[arg-type]
 
