@@ -42,7 +42,7 @@ def detection(axes: Axes, figures: dict[str, Any]) -> None:
     axes.set_title(
         f"Detection by operator: {sample['mutants']} mutants of {len(sample['instances'])} circuits"
     )
-    axes.figure.legend(loc="outside lower center", ncols=3, fontsize=9, columnspacing=1.2)
+    axes.figure.legend(loc="outside lower center", ncols=2, fontsize=9)
 
 
 def time_against_qubits(axes: Axes, figures: dict[str, Any]) -> None:
