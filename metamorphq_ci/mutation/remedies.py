@@ -4,11 +4,11 @@ from collections.abc import Collection
 from functools import cached_property
 from math import isnan
 
+from metamorphq_ci.authoring.proposals import propose
 from metamorphq_ci.model.angle import Point
 from metamorphq_ci.model.report import CircuitResult, Level
 from metamorphq_ci.model.spec import Case, Spec
 from metamorphq_ci.physics.simulation import BudgetError
-from metamorphq_ci.authoring.proposals import propose
 from metamorphq_ci.rules.judgement import judge
 from metamorphq_ci.rules.l10_stated_energy import stated_energy
 from metamorphq_ci.rules.rule import NoVerdictError
