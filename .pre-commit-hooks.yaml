@@ -1,5 +1,6 @@
 # Both hooks get every changed file, because a circuit also depends on its sidecar, its
 # Hamiltonian, its includes and its imports.
+#   types_or        A submodule is a `directory`.
 #   always_run      pre-commit passes no deleted files, so the command asks git for them.
 #   require_serial  Parallel batches would each check the circuits that they share.
 #   verbose         Otherwise "Passed" would hide warnings and files that were not checked.
@@ -10,7 +11,7 @@
   entry: metamorphq check --changed
   language: python
   types: []
-  types_or: [file, symlink]
+  types_or: [file, symlink, directory]
   always_run: true
   require_serial: true
   verbose: true
@@ -23,7 +24,7 @@
   entry: metamorphq check --changed
   language: system
   types: []
-  types_or: [file, symlink]
+  types_or: [file, symlink, directory]
   always_run: true
   require_serial: true
   verbose: true

@@ -14,9 +14,9 @@ def main() -> int:
     home = Path(tempfile.mkdtemp(prefix="metamorphq-venv-", dir=os.environ["RUNNER_TEMP"]))
     venv.create(home, with_pip=True, symlinks=os.name != "nt")
     scripts = home / ("Scripts" if os.name == "nt" else "bin")
-    # Compiling all of SciPy and PennyLane takes longer than compiling the part that is imported.
-    pip = [str(scripts / "python"), "-I", "-m", "pip", "install", "--quiet", "--no-compile"]
-    pip.append("--disable-pip-version-check")
+    pip = [str(scripts / "python"), "-I", "-m", "pip", "install", "--quiet"]
+    # A module's time limit must not go on compiling what it imports, whatever PIP_* variables say.
+    pip += ["--compile", "--disable-pip-version-check"]
     # A file with hashes makes pip demand them of everything in the same call, so files go first.
     files = [f"--requirement={file}" for file in lines_of("requirements")]
     packages = ["--", str(Path(__file__).resolve().parents[1]), *lines_of("packages")]

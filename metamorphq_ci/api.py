@@ -1,19 +1,26 @@
 """`metamorphq_ci.check`, for a test or a pipeline."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from metamorphq_ci.batch import guarded
-from metamorphq_ci.checking import as_result, check_files, enabled_rules, report_of
-from metamorphq_ci.discovery import find_circuits, is_qasm, is_sidecar
+from metamorphq_ci.batch import guarded, is_module, map_cases
+from metamorphq_ci.checking import (
+    Choices,
+    Mapper,
+    as_result,
+    enabled_rules,
+    judge_files,
+    report_of,
+    report_on,
+)
+from metamorphq_ci.discovery import find_circuits, is_qasm
 from metamorphq_ci.loading import (
     Failure,
     Places,
     load_module,
     load_qasm,
-    load_qasm_file,
     module_request,
     places_beside,
 )
@@ -36,6 +43,7 @@ from metamorphq_ci.reports import render
 from metamorphq_ci.rules.judgement import judge
 
 Loaded = Sequence[Case | Failure]
+Job = Callable[[Case], CircuitResult]
 
 # What reports call the things that are in no file.
 _TEXT, _OBJECT, _SPEC = "<qasm>", "<circuit>", "<spec>"
@@ -109,14 +117,14 @@ def check(
     if any(isinstance(given, str) and _looks_like_qasm(given) for given in circuits):
         raise TypeError("a string is a path here: pass OpenQASM text as `qasm=`")
     paths = [Path(given) for given in circuits if isinstance(given, str | os.PathLike)]
-    run = _Run(spec or {}, _names(select), _names(ignore))
-    results = run.files(paths) if paths else []
-    for given in circuits:
-        if not isinstance(given, str | os.PathLike):
-            results += run.judged(run.load_object(given))
+    # More jobs would fork the caller's process, or import its main module again.
+    run = _Run(spec or {}, Choices(_names(select), _names(ignore), strict, jobs=1))
+    report = run.files(paths) if paths else report_of([], run.project, strict=strict)
+    objects = [given for given in circuits if not isinstance(given, str | os.PathLike)]
+    loaded = [case for given in objects for case in run.load_object(given)]
     if qasm is not None:
-        results += run.judged(run.load_text(qasm))
-    return Result(report_of(results, run.project, strict=strict, texts=run.texts))
+        loaded += run.load_text(qasm)
+    return Result(report._replace(results=report.results + run.judged(loaded).results))
 
 
 def _looks_like_qasm(text: str) -> bool:
@@ -136,37 +144,35 @@ def _is_plain(value: object) -> bool:
 
 
 class _Run:
-    """One call. It has settings only if it has paths: circuits in memory belong to no folder."""
+    """One call. Only paths have settings: circuits in memory belong to no folder."""
 
-    def __init__(
-        self, spec: Mapping[str, object], select: Sequence[str], ignore: Sequence[str]
-    ) -> None:
-        self.spec, self.select, self.ignore = spec, select, ignore
+    def __init__(self, spec: Mapping[str, object], choices: Choices) -> None:
+        self.spec, self.choices = spec, choices
         self.folder = Path.cwd().resolve()
         self.project = Project(self.folder)
         self.texts: dict[str, str] = {}
         try:
-            self.enabled = enabled_rules(Settings(self.project, {}, {}), select, ignore)
+            self.enabled = enabled_rules(Settings(self.project, {}, {}), *choices[:2])
         except InputError as error:
             raise ValueError(error.message) from None
 
-    def judged(self, loaded: Loaded) -> list[CircuitResult]:
+    def judged(self, loaded: Loaded) -> Report:
         job = partial(judge, limits=self.project.limits, enabled=self.enabled)
-        return [as_result(guarded(job, case)) for case in loaded]
+        results = (as_result(guarded(job, case)) for case in loaded)
+        return report_of(results, self.project, texts=self.texts)
 
-    def files(self, paths: Sequence[Path]) -> list[CircuitResult]:
+    def files(self, paths: Sequence[Path]) -> Report:
         try:
             settings = load_settings(paths)
             self.project = settings.project
-            self.enabled = enabled_rules(settings, self.select, self.ignore)
             found = find_circuits(paths, settings)
+            mapper: Mapper[CircuitResult] = map_cases
             if self.spec:
-                return self.judged(list(self._load_files(found, settings)))
+                mapper = partial(_map_cases_with, self._claims())
         except InputError as error:
             return self.judged([Failure(error.site.path, error, True, True)])
-        # More jobs would fork the caller's process, or import its main module again.
-        done = check_files(found, settings, self.enabled, jobs=1)
-        return [result for results in done for result in results]
+        done = dict(judge_files(judge, found, settings, self.choices, mapper))
+        return report_on(done, settings, strict=self.choices.strict, texts=self.texts)
 
     def load_text(self, qasm: str) -> Loaded:
         path = self.folder / _TEXT
@@ -191,23 +197,6 @@ class _Run:
             return [Failure(str(request.path), error, blocks, request.has_spec)]
         return load_module(request, traced, _NO_PLACES, self.project)
 
-    def _load_files(self, paths: Sequence[Path], settings: Settings) -> Iterator[Case | Failure]:
-        """`spec` is one more place of each circuit's own, so it must agree with the others."""
-        claims, plans = self._claims(), []
-        for path in paths:
-            if is_sidecar(path):
-                yield load_qasm_file(path, settings)
-            elif is_qasm(path):
-                yield _load_qasm_with(claims, path, settings)
-            elif isinstance(plan := module_request(path, settings), Failure):
-                yield plan
-            else:
-                request = Request(path, plan[0].claims | claims.values, True)
-                plans.append((request, plan[1].including(claims)))
-        with trace_modules([plan[0] for plan in plans], self.project, jobs=1) as traces:
-            for (request, places), traced in zip(plans, traces, strict=True):
-                yield from load_module(request, traced, places, self.project)
-
     def _claims(self) -> Claims:
         """`spec` as plain data, laid out as a file of one key a line for reports to quote."""
         path = str(self.folder / _SPEC)
@@ -227,6 +216,28 @@ class _Run:
         except Exception as error:
             raise locator.explain(error, Site(path)) from None
         return claims._replace(values=claims.values | values)
+
+
+def _map_cases_with(
+    claims: Claims, job: Job, paths: Sequence[Path], settings: Settings, jobs: int
+) -> Iterator[list[CircuitResult | Failure]]:
+    """As `map_cases`, with `claims` as one more place of each circuit's own."""
+    project = settings.project
+    plans = {
+        path: (Request(path, plan[0].claims | claims.values, True), plan[1].including(claims))
+        for path in filter(is_module, paths)
+        if not isinstance(plan := module_request(path, settings), Failure)
+    }
+    with trace_modules([request for request, _ in plans.values()], project, jobs) as traces:
+        for path in paths:
+            if path in plans:
+                request, places = plans[path]
+                cases = load_module(request, next(traces), places, project)
+                yield [guarded(job, case) for case in cases]
+            elif is_qasm(path):
+                yield [guarded(job, _load_qasm_with(claims, path, settings))]
+            else:
+                yield from map_cases(job, [path], settings, jobs)  # to say what is wrong with it
 
 
 def _load_qasm_with(claims: Claims, path: Path, settings: Settings) -> Case | Failure:

@@ -31,7 +31,7 @@ def map_cases(
 
     `job` must be picklable. `weight` says how many checks' worth of work it is.
     """
-    modules = {path: module_request(path, settings) for path in paths if path.suffix == ".py"}
+    modules = {path: module_request(path, settings) for path in paths if is_module(path)}
     files = [path for path in paths if path not in modules]
     requests = [plan[0] for plan in modules.values() if not isinstance(plan, Failure)]
     with ExitStack() as stack:
@@ -52,6 +52,11 @@ def map_cases(
                 yield [guarded(job, case) for case in cases]
 
 
+def is_module(path: Path) -> bool:
+    """A module that is not there must block, though nothing tells whether it had a spec."""
+    return path.suffix == ".py" and os.path.isfile(path)
+
+
 def guarded(job: Callable[[Case], T], case: Case | Failure) -> T | Failure:
     if isinstance(case, Failure):
         return case
@@ -68,14 +73,17 @@ def _crash(path: str, error: Exception) -> Failure:
 
 
 def _on_file(job: Callable[[Case], T], settings: Settings, path: Path) -> T | Failure:
+    if not os.path.lexists(path):
+        error = InputError(f"{path.name} does not exist", Site(str(path)))
+        return Failure(str(path), error, True, True)
     try:
         return guarded(job, load_qasm_file(path, settings))
-    except Exception as error:
-        return _crash(str(path), error)
+    except Exception as bug:
+        return _crash(str(path), bug)
 
 
 def _size(path: Path) -> int:
-    return _FILE_OVERHEAD + (path.stat().st_size if path.is_file() else 0)
+    return _FILE_OVERHEAD + (path.stat().st_size if os.path.isfile(path) else 0)
 
 
 @contextmanager

@@ -1,18 +1,32 @@
 """From paths to a report."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 from metamorphq_ci.batch import map_cases
 from metamorphq_ci.loading import Failure
 from metamorphq_ci.model.project import Project
 from metamorphq_ci.model.report import CircuitResult, Finding, Report, Status
 from metamorphq_ci.model.site import InputError, Site
+from metamorphq_ci.model.spec import Case
 from metamorphq_ci.readers.files import read_text
 from metamorphq_ci.readers.settings import Settings
-from metamorphq_ci.rules.judgement import judge
 from metamorphq_ci.rules.registry import CATALOGUE, INPUT, LAWS, rule_ids
+
+T = TypeVar("T")
+
+Mapper = Callable[[Callable[[Case], T], Sequence[Path], Settings, int], Iterable[list[T | Failure]]]
+
+
+class Choices(NamedTuple):
+    """What the caller asks for, over each circuit's settings."""
+
+    select: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    strict: bool = False
+    jobs: int = 1
 
 
 def enabled_rules(settings: Settings, select: Sequence[str], ignore: Sequence[str]) -> set[str]:
@@ -27,13 +41,24 @@ def enabled_rules(settings: Settings, select: Sequence[str], ignore: Sequence[st
     return set(selected or (info.id for info in LAWS)) - {*ignored, *rule_ids(ignore, given)}
 
 
-def check_files(
-    paths: Sequence[Path], settings: Settings, enabled: Collection[str], jobs: int
-) -> Iterator[list[CircuitResult]]:
-    """Each file's results, as they come."""
-    job = partial(judge, limits=settings.project.limits, enabled=enabled)
-    for results in map_cases(job, paths, settings, jobs):
-        yield list(map(as_result, results))
+def judge_files(
+    judge: Callable[..., T],
+    paths: Sequence[Path],
+    settings: Settings,
+    choices: Choices,
+    mapper: Mapper[T] = map_cases,
+) -> Iterator[tuple[Path, list[T | Failure]]]:
+    """Each file's results as they come. `judge` gets the file's own `limits` and `enabled`."""
+    rule_ids([*choices.select, *choices.ignore], Site(""))  # a typo there is no file's fault
+    for own, group in settings.grouped(paths):
+        try:
+            enabled = enabled_rules(own, choices.select, choices.ignore)
+        except InputError as error:
+            for path in group:
+                yield path, [Failure(str(path), error, True, True)]
+        else:
+            job = partial(judge, limits=own.project.limits, enabled=enabled)
+            yield from zip(group, mapper(job, group, own, choices.jobs), strict=True)
 
 
 def as_result(result: CircuitResult | Failure) -> CircuitResult:
@@ -46,6 +71,38 @@ def as_result(result: CircuitResult | Failure) -> CircuitResult:
     where = "line" if error.site.path == path else f"{Path(error.site.path).name}, line"
     reason = f"{where} {error.site.line}: {error.message}"
     return CircuitResult(path, Status.NOT_CHECKED, has_spec, {}, reason=reason)
+
+
+def report_on(
+    files: Mapping[Path, Sequence[CircuitResult | Failure]],
+    settings: Settings,
+    *,
+    strict: bool,
+    texts: Mapping[str, str] | None = None,
+) -> Report:
+    """The report on `judge_files`. It is strict if every file's settings are."""
+    strict_at = {
+        path: own.sites["strict"]
+        for own, group in settings.grouped(files)
+        for path in group
+        if own.project.strict
+    }
+    strict = strict or (len(strict_at) == len(files) if files else settings.project.strict)
+    results = (
+        _held_strictly(result, strict_at[path]) if path in strict_at and not strict else result
+        for path in sorted(files)
+        for result in map(as_result, files[path])
+    )
+    return report_of(results, settings.project, strict=strict, texts=texts)
+
+
+def _held_strictly(result: CircuitResult, setting: Site) -> CircuitResult:
+    """For a strict folder's circuit in a run that is not strict as a whole."""
+    lenient = Report("", (), ())
+    if lenient.blocks(result) or not lenient._replace(strict=True).blocks(result):
+        return result
+    message = "`strict` blocks a circuit that has a warning, an undecided rule or no spec"
+    return result._replace(findings=(*result.findings, Finding(message, setting, rule="strict")))
 
 
 def report_of(
@@ -74,6 +131,4 @@ def report_of(
         )
         return result._replace(findings=tuple(findings))
 
-    return Report(
-        str(project.root), tuple(map(quoted, results)), CATALOGUE, strict or project.strict
-    )
+    return Report(str(project.root), tuple(map(quoted, results)), CATALOGUE, strict)

@@ -14,6 +14,7 @@ from scratch_repository import Scratch
 from support import command, program, write_case
 
 from metamorphq_ci import history
+from metamorphq_ci.checking import Choices
 from metamorphq_ci.cli import metamorphq
 from metamorphq_ci.discovery import find_circuits
 from metamorphq_ci.readers.python import tracing
@@ -47,8 +48,8 @@ class Repository(Scratch):
     def report(self, *paths, ref="base", jobs=1):
         paths = [Path(path) for path in paths]
         settings = load_settings(paths)
-        job = (find_circuits(paths, settings), settings, set(), jobs)
-        return history.check_since(ref, paths, *job, lambda items, *_: items, strict=False)
+        job = (find_circuits(paths, settings), settings, Choices(["L12"], ["L12"], jobs=jobs))
+        return history.check_since(ref, paths, *job, lambda items, *_: items)
 
     def kinds(self, *paths):
         return {Path(change.path).name: change.kind for change in self.report(*paths).changes}
@@ -354,6 +355,13 @@ def test_a_claim_may_move_or_take_a_new_value(repo):
             "`entanglers` was removed",
         ),
         ({}, {"metamorphq.toml": 'ignore = ["L7"]'}, "metamorphq.toml", "leaves out L7"),
+        ({"s/b.qasm": QAOA}, {"s/metamorphq.toml": 'ignore = ["L7"]'}, "metamorphq.toml", "L7"),
+        (
+            {"lax/metamorphq.toml": 'ignore = ["L7"]'},
+            {"a.qasm": None, "lax/a.qasm": QAOA},
+            "metamorphq.toml",
+            "leaves out L7",
+        ),
         ({}, {"metamorphq.toml": 'select = ["L1"]'}, "metamorphq.toml", "`select`"),
         ({}, {"metamorphq.toml": 'exclude = ["a.*"]'}, "metamorphq.toml", "`exclude`"),
         ({"metamorphq.toml": "strict = true"}, {"metamorphq.toml": None}, "a.qasm", "`strict`"),

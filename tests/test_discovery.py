@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from scratch_repository import Scratch
 
-from metamorphq_ci.discovery import circuits_touched_by, find_circuits, sidecar_of
-from metamorphq_ci.model.site import InputError
+from metamorphq_ci import check
+from metamorphq_ci.discovery import find_circuits, sidecar_of
 from metamorphq_ci.readers.settings import load_settings
 
 BUILDER = "def build_circuit(): ...\n"
@@ -168,14 +168,12 @@ def test_naming_a_circuit_starts_no_process_and_lists_no_folder(repository, monk
         ("qasm/a.metamorphq.toml", ["qasm/a.qasm"]),
         ("qasm/a.qasm", ["qasm/a.metamorphq.toml"]),
         ("qasm/b.qasm", []),
+        ("metamorphq.toml", ["broken/c.qasm", *ALL]),
     ],
 )
 def test_a_staged_deletion_is_a_change(repository, deleted, expected):
     repository.git("rm", deleted)
     assert find(changed=True) == expected
-    assert circuits_touched_by([Path(deleted)], load_settings([])) == [
-        repository.root / name for name in expected
-    ]
 
 
 def test_a_renamed_circuit_leaves_its_sidecar_to_be_reported(repository):
@@ -217,13 +215,27 @@ def test_a_link_out_of_the_repository_is_not_searched(repository, tmp_path_facto
     (elsewhere / "other.qasm").touch()
     os.symlink(elsewhere, "mount")
     assert find("mount", changed=True) == []
-    with pytest.raises(InputError, match="leads out of the repository"):
-        find("mount")
+    assert "outside the repository" in str(check("mount"))
 
 
-def test_a_missing_path_is_an_input_error(scratch):
-    with pytest.raises(InputError, match=r"typo\.qasm does not exist"):
-        find("typo.qasm")
+@pytest.mark.skipif(os.name == "nt", reason="links need privileges")
+def test_a_spec_or_data_file_that_is_a_link_follows_its_target(folder):
+    targets = {"a.metamorphq.toml": "spec.toml", "h.txt": "v2.txt", "g.json": "v2.json"}
+    folder.write({"a.qasm": "", "b.py": f"open('g.json')\n{BUILDER}", "v2.txt": "", "v2.json": ""})
+    folder.write({"spec.toml": "hamiltonian-file = 'h.txt'"})
+    for link, target in targets.items():
+        os.symlink(target, link)
+    found = [find(target, changed=True) for target in targets.values()]
+    assert found == [["a.qasm"], ["a.qasm"], ["b.py"]]
+
+
+@pytest.mark.parametrize(
+    "name", ["f'data/graph_{n}.json'", "'graph_%d.json' % n", "glob('*.json')", "stem + '.json'"]
+)
+def test_a_computed_name_stands_for_the_files_that_fit_it(folder, name):
+    folder.write({"a.py": f"{name}\n{BUILDER}", "data/graph_3.json": "", "data/graph_3.txt": ""})
+    assert find("data/graph_3.json", changed=True) == ["a.py"]
+    assert find("data/graph_3.txt", changed=True) == []
 
 
 def test_sidecar_of():

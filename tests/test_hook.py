@@ -86,6 +86,21 @@ def test_a_commit_that_only_deletes_the_hamiltonian_is_blocked(repository, folde
     assert "h.txt does not exist" in result.stdout
 
 
+def test_a_commit_that_only_moves_a_submodule_is_blocked(repository):
+    def commit_hamiltonian(terms):
+        repository.write({"max cut/data/terms.txt": terms})
+        for step in ("init", "add .", "commit -m terms"):
+            repository.git("-C", "max cut/data", *step.split())
+
+    commit_hamiltonian("Z0 Z1")
+    repository.write({"max cut/é.metamorphq.toml": SPEC.replace("h.txt", "data/terms.txt")})
+    repository.commit_all()
+    commit_hamiltonian("2 Z0 Z1")
+    result = commit(repository, {})
+    assert result.returncode == 1
+    assert "error[L6" in result.stdout
+
+
 def test_a_passing_hook_shows_what_it_did_not_check(repository):
     teleport = 'include "stdgates.inc";\nqubit[2] q;\nbit c = measure q[0];\nif (c) x q[1];\n'
     repository.write({"teleport.qasm": teleport})

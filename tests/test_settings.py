@@ -82,8 +82,8 @@ def test_misplaced_settings_are_never_dropped_in_silence(scratch, files, cause):
 def test_the_root(scratch, monkeypatch):
     scratch.write({"repo/.git": "", "repo/a/x.qasm": "", "loose/b/x.qasm": "", "loose/c/y": ""})
 
-    def root(*names, **options):
-        found = load_settings([scratch.root / name for name in names], **options).project.root
+    def root(*names):
+        found = load_settings([scratch.root / name for name in names]).project.root
         return found.relative_to(scratch.root).as_posix()
 
     assert root("repo/a/x.qasm") == "repo"
@@ -91,13 +91,16 @@ def test_the_root(scratch, monkeypatch):
     monkeypatch.chdir("repo/a")
     assert root() == "repo"
     assert root("loose/b/x.qasm", "loose/c") == "loose"
-    assert root(root=scratch.root / "loose") == "loose"
+    assert root("repo/a", "typo.qasm") == "repo"
 
 
-def test_the_nearest_settings_within_the_root_count(scratch):
-    scratch.write({"metamorphq.toml": "strict = true", "sub/metamorphq.toml": "", "repo/.git": ""})
-    assert load_settings([]).project.strict
-    assert not load_settings([Path("sub")]).project.strict
+def test_inner_settings_win_key_by_key_within_the_root(scratch):
+    outer = "strict = true\nignore = ['L1']\nlimits = {qubits = 5, gates = 7}"
+    inner = "ignore = []\nlimits.gates = 9"
+    scratch.write({"metamorphq.toml": outer, "sub/metamorphq.toml": inner, "repo/.git": ""})
+    expected = Project(scratch.root, Limits(qubits=5, gates=9), strict=True)
+    assert load_settings([Path("sub")]).project == expected
+    assert load_settings([]).of(scratch.root / "sub/a.qasm").project == expected
     assert not load_settings([Path("repo")]).project.strict
 
 

@@ -30,7 +30,8 @@ class Options(NamedTuple):
 def run(paths: Sequence[Path], options: Options) -> int:
     project = Project(Path.cwd())
     try:
-        settings = load_settings(paths)
+        # A commit may touch nothing but a submodule, which is not where its circuits are.
+        settings = load_settings([] if options.changed else paths)
         project = settings.project
         circuits = find_circuits(paths, settings, changed=options.changed)
         # Most commits concern no circuit, and must not pay for importing the rules.
@@ -59,17 +60,15 @@ def _checked(
     paths: Sequence[Path], circuits: list[Path], settings: Settings, options: Options
 ) -> "Report":
     from metamorphq_ci.batch import default_jobs
-    from metamorphq_ci.checking import check_files, enabled_rules, report_of
+    from metamorphq_ci.checking import Choices, judge_files, report_on
+    from metamorphq_ci.rules.judgement import judge
 
-    enabled, jobs = (
-        enabled_rules(settings, options.select, options.ignore),
-        options.jobs or default_jobs(),
+    choices = Choices(
+        options.select, options.ignore, options.strict, options.jobs or default_jobs()
     )
     if options.base:
         from metamorphq_ci.history import check_since
 
-        job = (circuits, settings, enabled, jobs)
-        return check_since(options.base, paths, *job, with_progress, strict=options.strict)
-    files = with_progress(check_files(circuits, settings, enabled, jobs), len(circuits), "Checking")
-    results = [result for results in files for result in results]
-    return report_of(results, settings.project, strict=options.strict)
+        return check_since(options.base, paths, circuits, settings, choices, with_progress)
+    done = with_progress(judge_files(judge, circuits, settings, choices), len(circuits), "Checking")
+    return report_on(dict(done), settings, strict=options.strict)

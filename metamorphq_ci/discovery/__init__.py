@@ -11,7 +11,7 @@ from metamorphq_ci.discovery.sidecars import is_qasm, is_sidecar, sidecar_of
 from metamorphq_ci.model.site import InputError, Site
 from metamorphq_ci.readers.settings import Settings, locate
 
-__all__ = ["circuits_touched_by", "find_circuits", "is_qasm", "is_sidecar", "sidecar_of"]
+__all__ = ["find_circuits", "is_qasm", "is_sidecar", "sidecar_of"]
 
 
 def find_circuits(
@@ -20,17 +20,19 @@ def find_circuits(
     """The circuits in or behind `paths`, and the sidecars there whose circuit is missing.
 
     With `changed`, the paths are what a commit changes, rather than what a user asks for.
+    A path that leads nowhere is given back too, to be reported beside the others' results.
     """
     project = settings.project
-    for path in paths:
-        if not os.path.lexists(path):
-            raise InputError(f"{path} does not exist", Site(os.path.abspath(path)))
+    astray: set[Path] = set()
     found: set[str] = set()
     used: set[str] = set()
     if changed and in_git(project):
         used.update(git.deleted_files(project.root))
     for path in paths if paths or changed else [Path.cwd()]:
         located, is_folder = locate(path)
+        if not os.path.lexists(path) or (os.path.isdir(path) and not (is_folder or changed)):
+            astray.add(located)
+            continue
         name = _name_of(located, settings)
         if is_folder:
             folder = "" if name == "." else f"{name}/"
@@ -40,21 +42,13 @@ def find_circuits(
                 found |= _circuits_in(folder, settings)
         elif changed:
             used.add(name)
-        elif os.path.isdir(path):
-            raise InputError(f"{path} leads out of the repository", Site(str(located)))
         elif is_sidecar(name):
             found.update(file for file in circuits_of(name, project) if is_circuit(file, project))
         elif (is_qasm(name) or name.endswith(".py")) and is_circuit(name, project):
             found.add(name)
         else:
             used.add(name)
-    return _paths(found | _touched_by(used, settings), settings)
-
-
-def circuits_touched_by(paths: Sequence[Path], settings: Settings) -> list[Path]:
-    """The repository's circuits that are among `paths` or use one of them. Paths need not exist."""
-    names = {_name_of(locate(path)[0], settings) for path in paths}
-    return _paths(_touched_by(names, settings), settings)
+    return sorted(astray.union(project.root / name for name in found | _touched_by(used, settings)))
 
 
 def _circuits_in(folder: str, settings: Settings) -> set[str]:
@@ -85,7 +79,3 @@ def _name_of(path: Path, settings: Settings) -> str:
         return path.relative_to(settings.project.root).as_posix()
     except ValueError:
         raise InputError(f"{path} is outside the repository", Site(str(path))) from None
-
-
-def _paths(names: Collection[str], settings: Settings) -> list[Path]:
-    return sorted(settings.project.root / name for name in names)

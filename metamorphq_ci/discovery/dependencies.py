@@ -5,10 +5,12 @@ In doubt, a file counts as used: that costs one more check, where a miss would l
 
 import os
 import posixpath
+import re
 import sys
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from metamorphq_ci.discovery.sidecars import (
@@ -22,41 +24,32 @@ from metamorphq_ci.model.site import InputError
 from metamorphq_ci.readers.files import read_text
 from metamorphq_ci.readers.python.syntax import imported_modules
 from metamorphq_ci.readers.settings import Settings
-from metamorphq_ci.readers.settings_file import SETTINGS_FILES
+
+_CIRCUIT, _SOURCE, _DATA = "circuit", "source", "data"  # data is not looked into
+# The part of a file's name that Python fills in: a format's field, a wildcard, or all before the
+# ending, as in `stem + ".json"`.
+_COMPUTED = re.compile(r"\{[^{}]*\}|%[\d.]*[dfis]|\*|^(?=[._-])")
+_ENDING = re.compile(r"\.[A-Za-z]\w*\Z")
 
 
 def dependents(
     changed: Collection[str], circuits: Collection[str], files: Collection[str], settings: Settings
 ) -> set[str]:
     """The `circuits` that are among the `changed` or deleted files, or use one at any remove."""
-    graph = _Graph({*files, *changed}, settings)
     # Only Python uses Python, so the usual commit has no QASM file read.
     only_python = all(name.endswith(".py") for name in changed)
-    users: defaultdict[str, list[str]] = defaultdict(list)
-    pending = [name for name in circuits if not (only_python and is_qasm(name))]
-    seen = set(pending)
-    for circuit in pending:
-        for name in graph.spec_files(circuit):
-            users[name].append(circuit)
-    while pending:
-        user = pending.pop()
-        for name in graph.used_by(user):
-            users[name].append(user)
-            # What QASM includes is QASM, whatever its name. Other data is not looked into.
-            is_source = name.endswith(".py") or is_qasm(name) or not user.endswith(".py")
-            if is_source and name not in seen:
-                seen.add(name)
-                pending.append(name)
+    suspects = [name for name in circuits if not (only_python and is_qasm(name))]
+    users = Graph({*files, *changed}, settings).users(suspects)
     reached, pending = set(changed), list(changed)
     while pending:
-        fresh = set(users[pending.pop()]) - reached
+        fresh = users.get(pending.pop(), set()) - reached
         reached |= fresh
         pending += fresh
     return reached.intersection(circuits)
 
 
-class _Graph:
-    """The files that each file uses directly. Paths are from the root, with `/` between names."""
+class Graph:
+    """Which of `files` use which. Paths are from the root, with `/` between names."""
 
     def __init__(self, files: set[str], settings: Settings) -> None:
         self.files = files
@@ -66,39 +59,70 @@ class _Graph:
         for path in files:
             self.by_name[_short_name(path)].append(path)
 
-    def spec_files(self, circuit: str) -> Iterator[str]:
-        """The files that state a circuit's claims, and the Hamiltonian files that those name."""
+    def users(
+        self, circuits: Iterable[str], fetch: Callable[[set[str]], None] = lambda names: None
+    ) -> dict[str, set[str]]:
+        """Each file that `circuits` use at any remove, with those that use it directly.
+
+        `fetch` is given the files before they are read.
+        """
+        users: defaultdict[str, set[str]] = defaultdict(set)
+        pending = {(name, _CIRCUIT) for name in circuits}
+        seen = set(pending)
+        while pending:
+            uses = [(user, *use) for user, role in pending for use in self._uses(user, role)]
+            for user, name, _ in uses:
+                users[name].add(user)
+            pending = {(name, role) for _, name, role in uses} - seen
+            seen |= pending
+            fetch({name for name, _ in pending})
+        return users
+
+    def _uses(self, path: str, role: str) -> Iterator[tuple[str, str]]:
+        """The files that one file uses directly, each with its role."""
+        if os.path.islink(self.root / path):
+            target = Path(os.path.realpath(self.root / path))
+            if target.is_relative_to(self.root):
+                yield (
+                    target.relative_to(self.root).as_posix(),
+                    _SOURCE if role == _CIRCUIT else role,
+                )
+        if role == _DATA:
+            return
+        if role == _CIRCUIT:
+            yield from self._spec_files(path)
+        text, is_module = self._text(path), path.endswith(".py")
+        for name in self._quoted_files(path, text):
+            # What QASM includes is QASM, whatever its name.
+            is_source = name.endswith(".py") or is_qasm(name) or not (is_module or is_sidecar(path))
+            yield name, _SOURCE if is_source else _DATA
+        if is_module:
+            modules = self.files.intersection(
+                f"{above}__init__.py" for above in _folders_above(path)
+            )
+            for module in imported_modules(text):
+                modules.update(self._module_files(module, path))
+            yield from ((name, _SOURCE) for name in modules)
+
+    def _spec_files(self, circuit: str) -> Iterator[tuple[str, str]]:
+        """The files that state a circuit's claims, and a Hamiltonian that the settings name."""
         stem = stem_of(circuit)
-        sidecar = stem + SIDECAR_SUFFIX
-        if sidecar in self.files:
-            yield sidecar
-            yield from self._quoted_files(sidecar, self._text(sidecar))
-        if is_sidecar(circuit):
-            yield f"{stem}.py"
+        if stem + SIDECAR_SUFFIX in self.files:
+            yield stem + SIDECAR_SUFFIX, _SOURCE
+        names = [f"{stem}.py"] if is_sidecar(circuit) else []
         if not is_qasm(circuit):
             # A deleted QASM file leaves its sidecar to no one, or to the module of its name.
             twins = self.files.intersection(stem + suffix for suffix in QASM_SUFFIXES)
-            yield from (twin for twin in twins if not os.path.exists(self.root / twin))
-        for folder in self.settings.folders_above(circuit):
-            yield from (folder + name for name in SETTINGS_FILES)
+            names += (twin for twin in twins if not os.path.exists(self.root / twin))
+        # The first kind also counts once it is deleted. Most pyproject.toml files are not ours.
+        names += (f"{folder}metamorphq.toml" for folder in _folders_above(circuit))
+        names += (f"{folder}pyproject.toml" for folder in self.settings.folders_above(circuit))
         with suppress(InputError):
             claims = self.settings.claims_for(self.root / circuit)
             if isinstance(file := claims.values.get("hamiltonian-file"), str):
                 stated_in = Path(claims.sites["hamiltonian-file"].path).relative_to(self.root)
-                yield from self._files_called(file, stated_in.as_posix())
-
-    def used_by(self, path: str) -> Iterator[str]:
-        if os.path.islink(self.root / path):
-            target = Path(os.path.realpath(self.root / path))
-            if target.is_relative_to(self.root):
-                yield target.relative_to(self.root).as_posix()
-        text = self._text(path)
-        yield from self._quoted_files(path, text)
-        if path.endswith(".py"):
-            packages = (folder + "__init__.py" for folder in _folders_above(path))
-            yield from self.files.intersection(packages)
-            for module in imported_modules(text):
-                yield from self._module_files(module, path)
+                names += self._files_called(file, stated_in.as_posix())
+        yield from ((name, _DATA) for name in names)
 
     def _text(self, path: str) -> str:
         if os.path.isfile(f"{self.root}/{path}"):
@@ -115,12 +139,24 @@ class _Graph:
     def _files_called(self, reference: str, user: str) -> list[str]:
         """The file that a path leads to from its user or the root; else all that have its name."""
         reference = reference.replace("\\", "/")
-        namesakes = self.by_name.get(_short_name(reference), [])
+        name = _short_name(reference)
+        namesakes = self.by_name.get(name, [])
+        if not namesakes and user.endswith(".py"):
+            return self._files_like(name)
         # Python often joins a bare name to a folder that only running it would reveal.
         if len(namesakes) < 2 or (user.endswith(".py") and "/" not in reference):
             return namesakes
         exact = {posixpath.normpath(folder + reference) for folder in (_folder_of(user), "")}
         return list(exact & self.files) or namesakes
+
+    def _files_like(self, name: str) -> list[str]:
+        """The data files that a name such as `graph_{n}.json` may stand for."""
+        pattern = _COMPUTED.sub("*", name)
+        if "*" not in pattern or not _ENDING.search(pattern) or pattern.endswith(".py"):
+            return []
+        ending = pattern[pattern.rfind(".") :]
+        alike = (key for key in self.by_name if key.endswith(ending) and fnmatchcase(key, pattern))
+        return [path for key in alike for path in self.by_name[key]]
 
     def _module_files(self, module: str, importer: str) -> Collection[str]:
         """The files that importing `a.b` runs: those of `a`, and those of `a.b`."""

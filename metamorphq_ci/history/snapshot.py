@@ -4,17 +4,17 @@ import os
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from metamorphq_ci.discovery.dependencies import _Graph
-from metamorphq_ci.discovery.sidecars import QASM_SUFFIXES, SIDECAR_SUFFIX, is_qasm, stem_of
+from metamorphq_ci.discovery.dependencies import Graph
+from metamorphq_ci.discovery.sidecars import QASM_SUFFIXES, SIDECAR_SUFFIX, stem_of
 from metamorphq_ci.history.repository import Base, contents
 from metamorphq_ci.model.project import Project
 from metamorphq_ci.model.site import InputError
 from metamorphq_ci.readers.files import read_text
-from metamorphq_ci.readers.settings import Settings, load_settings
+from metamorphq_ci.readers.settings import Settings
 from metamorphq_ci.readers.settings_file import SETTINGS_FILES
 
 _QUOTED_FOLDER = re.compile(r"""(?<=["'/])[\w.-]+(?=["'/])""")
@@ -25,8 +25,7 @@ def is_settings_file(name: str) -> bool:
 
 
 class Snapshot:
-    def __init__(self, root: Path, base: Base, present: Project, scope: Sequence[str]) -> None:
-        """`scope` holds the names that are being checked; a folder's ends in `/`, or is empty."""
+    def __init__(self, root: Path, base: Base, present: Project) -> None:
         self.root = root
         self.base = base
         self._present = present
@@ -34,12 +33,7 @@ class Snapshot:
         # Any link may be a folder on the way to a file.
         self._unpack(name for name, entry in base.files.items() if entry.is_link)
         self._unpack(filter(is_settings_file, base.files))
-        try:
-            settings = load_settings([root / f"{name}_" for name in scope], root)
-        except InputError:
-            # Loading a circuit reports the fault, if it concerns that circuit.
-            settings = Settings(Project(root), {}, {})
-        self.settings = settings._replace(project=settings.project._replace(limits=present.limits))
+        self.settings = Settings(Project(root, present.limits), {}, {})
 
     def unpack_circuits(self, names: Iterable[str]) -> None:
         """Enough to tell which of these files were circuits."""
@@ -50,19 +44,8 @@ class Snapshot:
 
     def unpack_dependencies(self, circuits: Collection[str]) -> None:
         """Enough to load circuits that have been unpacked."""
-        graph = _Graph(set(self.base.files), self.settings)
-        self._unpack(name for circuit in circuits for name in graph.spec_files(circuit))
-        seen, sources = set(circuits), set(circuits)
-        while sources:
-            used = [(name, user) for user in sources for name in graph.used_by(user)]
-            self._unpack(name for name, _ in used)
-            sources = {
-                name
-                for name, user in used
-                if name.endswith(".py") or is_qasm(name) or not user.endswith(".py")
-            } - seen
-            seen |= sources
-        self._unpack(self._data_near({name for name in seen if name.endswith(".py")}))
+        used = Graph(set(self.base.files), self.settings).users(circuits, self._unpack)
+        self._unpack(self._data_near({name for name in (*circuits, *used) if name.endswith(".py")}))
 
     def _data_near(self, modules: Collection[str]) -> list[str]:
         """A module may compute the name of a file that is beside it, or in a folder it names."""

@@ -1,5 +1,6 @@
 """Reviews every circuit that a change concerns."""
 
+import os
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -46,9 +47,9 @@ def survey(
 ) -> tuple[list[Change], Warnings]:
     """`modules` holds what the Python files among `circuits` have been traced to."""
     root = settings.project.root
-    scope = [_scope_name(path, root) for path in paths or [Path.cwd()]]
+    scope = [_scope_name(path, root) for path in paths or [Path.cwd()] if os.path.lexists(path)]
     with tempfile.TemporaryDirectory(prefix="metamorphq-", ignore_cleanup_errors=True) as folder:
-        old = Snapshot(Path(folder).resolve(), base, settings.project, scope)
+        old = Snapshot(Path(folder).resolve(), base, settings.project)
         origins, new, deleted, dropped = pair_up(circuits, scope, settings, old)
         changes = [Change(str(root / name), ChangeKind.NEW, "") for name in new]
         changes += [Change(str(root / name), ChangeKind.DELETED, "") for name in deleted]
@@ -60,18 +61,15 @@ def survey(
             changes += review.changes
             warnings += [(root / name, finding) for finding in review.warnings]
 
-        for name, origin in sorted(({name: name for name in circuits} | origins | dropped).items()):
-            if origin not in base.files:
-                continue
+        kept = {name: name for name in circuits if name in base.files} | origins
+        for name, origin in sorted((kept | dropped).items()):
             if settings.excludes(name) and not old.settings.excludes(origin):
                 warnings.append((root / name, _exclusion(name, origin, settings)))
             elif name in dropped:
                 if not is_circuit(name, settings.project):
                     changes.append(Change(str(root / name), ChangeKind.DELETED, "no build_circuit"))
                 warnings += [(root / name, each) for each in _loss(name, settings, old.settings)]
-        for name in sorted(circuits)[:1]:
-            findings = weakened_settings(old.settings, settings, Site(str(root / name)))
-            warnings += [(root / name, finding) for finding in findings]
+        warnings += _laxer_settings(kept, old.settings, settings)
     return sorted(changes, key=lambda change: change.path), warnings
 
 
@@ -101,6 +99,17 @@ def _reviews(
 
 def _itself(case: Case) -> Case:
     return case
+
+
+def _laxer_settings(
+    origins: Mapping[str, str], before: Settings, now: Settings
+) -> Iterator[tuple[Path, Finding]]:
+    paths = {now.project.root / n: before.project.root / o for n, o in sorted(origins.items())}
+    for new, group in now.grouped(paths):
+        present = {paths[path]: path for path in group}
+        for old, olds in before.grouped(present):
+            for finding in weakened_settings(old, new, Site(str(present[olds[0]]))):
+                yield from ((present[path], finding) for path in olds)
 
 
 def _exclusion(name: str, origin: str, settings: Settings) -> Finding:

@@ -1,7 +1,7 @@
 """Finds the repository's root, and the tool settings that apply to each file in it."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -15,14 +15,35 @@ _HAMILTONIAN_KEYS = frozenset({"hamiltonian", "hamiltonian-file"})
 
 
 class Settings(NamedTuple):
-    """A file takes `exclude` and `[[claims]]` from every settings file between it and the root.
+    """A file takes its settings from every settings file between it and the root.
 
-    So neither depends on the folder from which, or the other paths with which, it is checked.
+    So none depends on the folder from which, or the other paths with which, it is checked.
     """
 
     project: Project
     sites: dict[str, Site]  # of the keys that `project` was made from
     by_folder: dict[str, SettingsFile | InputError | None]  # read when first needed
+
+    def of(self, path: Path) -> "Settings":
+        """With the rules, strictness and limits of one file. For each key, the inner file wins."""
+        root = self.project.root
+        project, sites = Project(root), {}
+        name = path.relative_to(root).as_posix() if path.is_relative_to(root) else ""
+        for file, _ in self._above(name):
+            if isinstance(file, SettingsFile):
+                limits = project.limits._replace(**file.limits)
+                project = project._replace(limits=limits, **file.options)
+                sites.update(file.sites)
+        return self._replace(project=project, sites=sites)
+
+    def grouped(self, paths: Iterable[Path]) -> list[tuple["Settings", list[Path]]]:
+        """The files that can be checked together. Most repositories have one group."""
+        by_parent: dict[Path, Settings] = {}
+        groups: dict[Project, tuple[Settings, list[Path]]] = {}
+        for path in paths:
+            own = by_parent.get(path.parent) or by_parent.setdefault(path.parent, self.of(path))
+            groups.setdefault(own.project, (own, []))[1].append(path)
+        return list(groups.values())
 
     def claims_for(self, path: Path) -> Claims:
         """The `[[claims]]` tables that match. Later ones win, and so do those of inner folders."""
@@ -83,20 +104,14 @@ def _empties(glob: Glob, folder: str) -> bool:
     )
 
 
-def load_settings(paths: Sequence[Path], root: Path | None = None) -> Settings:
-    """The settings for checking `paths`, or the working directory. `root` is found if not given."""
-    folder = _common_folder(paths or [root or Path.cwd()])
-    root = root.resolve() if root else _find_root(folder)
-    if not folder.is_relative_to(root):
-        raise InputError(f"{folder} is outside {root}", Site(str(folder)))
-    settings = Settings(Project(root), {}, {})
-    # Any name will do: what counts is the folder that it is in.
-    files = [file for file, _ in settings._above((folder / "_").relative_to(root).as_posix())]
-    for file in files:
-        if isinstance(file, InputError):
-            raise file
-        settings = settings._replace(project=file.project, sites=file.sites)
-    return settings
+def load_settings(paths: Sequence[Path]) -> Settings:
+    """The settings of the folder that holds `paths`, or of the working directory."""
+    # A mistyped path must not move the root.
+    folder = _common_folder([path for path in paths if os.path.lexists(path)] or [Path.cwd()])
+    settings = Settings(Project(_find_root(folder)), {}, {})
+    any_file = folder / "_"
+    settings.claims_for(any_file)  # a broken file here concerns every circuit, so it is raised once
+    return settings.of(any_file)
 
 
 def locate(path: Path) -> tuple[Path, bool]:

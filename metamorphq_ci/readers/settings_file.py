@@ -25,7 +25,8 @@ _LIMITS = {field.replace("_", "-"): field for field in Limits._fields}
 
 
 class SettingsFile(NamedTuple):
-    project: Project
+    options: dict[str, Any]  # the fields of Project that it states
+    limits: dict[str, Any]  # likewise, of Limits
     sites: dict[str, Site]
     exclude: tuple[Glob, ...]
     claims: tuple[tuple[tuple[Glob, ...], Claims], ...]
@@ -57,21 +58,25 @@ def _read(path: Path, root: Path) -> SettingsFile | None:
             return None
         table = table.table(key)
     table.allow_only(_KEYS, "setting")
-    strict = table.values.get("strict", False)
-    if not isinstance(strict, bool):
+    options = {
+        "select": table.strings("select"),
+        "ignore": table.strings("ignore"),
+        "strict": table.values.get("strict", False),
+    }
+    if not isinstance(options["strict"], bool):
         table.fail("strict", "`strict` must be true or false")
+    stated = {key: value for key, value in options.items() if key in table.values}
     limits = _limits(table.table("limits"))
-    project = Project(root, limits, table.strings("select"), table.strings("ignore"), strict)
-    return SettingsFile(project, table.sites(), table.globs("exclude"), _claims(table))
+    return SettingsFile(stated, limits, table.sites(), table.globs("exclude"), _claims(table))
 
 
-def _limits(table: _Table) -> Limits:
+def _limits(table: _Table) -> dict[str, Any]:
     table.allow_only(_LIMITS, "limit")
     for key, value in table.values.items():
         kind, name = (int | float, "number") if key.endswith("seconds") else (int, "whole number")
         if isinstance(value, bool) or not isinstance(value, kind) or not 0 < value < math.inf:
             table.fail(key, f"`limits.{key}` must be a positive {name}")
-    return Limits(**{_LIMITS[key]: value for key, value in table.values.items()})
+    return {_LIMITS[key]: value for key, value in table.values.items()}
 
 
 def _claims(table: _Table) -> tuple[tuple[tuple[Glob, ...], Claims], ...]:

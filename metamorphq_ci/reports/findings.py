@@ -28,6 +28,7 @@ _OTHER_RULES = tuple(
         ("not-checked", "A file could not be modelled or run.", "Mend it, or `exclude` it."),
         ("undecided", "A rule applies, but could not be decided.", "The message says why."),
         ("no-spec", "A circuit makes no claims.", f"{INIT_HINT}."),
+        ("strict", "A strict folder has a circuit that is not clean.", "See its other results."),
     )
 )
 _MOST_CALLS = 4
