@@ -114,21 +114,25 @@ def fit(layer: dict[Pauli, Turn], weights: dict[Pauli, float], rounding: Roundin
     if any(isinstance(turn.angle, Affine) for turn in layer.values()):
         most = 0
 
-    best: Fit | None = None
-    for turns in sorted(range(-most, most + 1), key=abs):
-        for reference in references:
-            _, angle, parts = layer[reference]
-            rate = (angle + 2 * pi * turns) / weights[reference]
-            error = len(parts) * rounding.of(angle) + size_of(rate) * rounding.weight
-            trial = Fit(rate, error / abs(weights[reference]), [])
-            for pauli, turn in layer.items():
-                if not trial.allows(turn.angle, weights[pauli], rounding, len(turn.parts)):
-                    trial.misfits.append(pauli)
-                    if best and len(trial.misfits) >= len(best.misfits):
-                        break
-            else:
-                best = trial
-                if not best.misfits:
-                    return best
-    assert best is not None
+    def attempt(reference: Pauli, turns: int, most_misfits: int) -> Fit | None:
+        _, angle, parts = layer[reference]
+        rate = (angle + 2 * pi * turns) / weights[reference]
+        error = len(parts) * rounding.of(angle) + size_of(rate) * rounding.weight
+        trial = Fit(rate, error / abs(weights[reference]), [])
+        for pauli, turn in layer.items():
+            if not trial.allows(turn.angle, weights[pauli], rounding, len(turn.parts)):
+                trial.misfits.append(pauli)
+                if len(trial.misfits) > most_misfits:
+                    return None
+        return trial
+
+    best = Fit(0.0, 0.0, list(layer))
+    for reference in references:
+        if best.misfits:
+            best = attempt(reference, 0, len(best.misfits) - 1) or best
+    # Among so many rates one may fit a few angles by chance, so it has to fit nearly all.
+    for turns in sorted(range(-most, most + 1), key=abs)[1:]:
+        for reference in references[:2]:
+            if best.misfits:
+                best = attempt(reference, turns, min(1, len(best.misfits) - 1)) or best
     return best
