@@ -1,7 +1,6 @@
 """`check --base`, in scratch repositories."""
 
 import hashlib
-import json
 import re
 from pathlib import Path
 
@@ -154,6 +153,7 @@ def test_a_change_through_a_hamiltonian_file_or_an_include(repo):
     term, turn = repo.report(ref="HEAD").changes
     assert term.detail == "the coefficient of Z1 Z2 is 2, and was 1.5"
     assert (turn.kind, Path(turn.site.path).name, turn.site.line) == ("changed", "cost.inc", 2)
+    assert "in `cost` was" in turn.detail
 
 
 def test_a_module_its_imports_and_its_variants(repo, monkeypatch):
@@ -262,16 +262,18 @@ def test_nothing_is_written_to_the_repository(repo):
     assert files() == before
 
 
-def test_a_shallow_clone_says_what_to_fetch(repo):
-    repo.start({"a.qasm": FAULTY, SIDECAR: SPEC})
+@pytest.mark.parametrize("ref", ["origin/base", "base", "HEAD~1", "origin/base^0"])
+def test_a_shallow_clone_says_once_what_to_fetch(repo, ref):
+    repo.start({"a.qasm": FAULTY, SIDECAR: SPEC, "b.qasm": QAOA})
     repo.commit_all()
     repo.git("clone", "--depth=1", repo.root.as_uri(), "clone")
     clone = repo.root / "clone"
-    done = command("check", "--base=origin/base", "--format=json", cwd=clone)
-    [change] = json.loads(done.stdout)["changes"]
-    assert (done.returncode, change["kind"]) == (1, "undecided")
-    repo.git("-C", "clone", *re.search("`git (.*?)`", change["detail"])[1].split())
-    assert "no circuit changed" in command("check", "--base=origin/base", cwd=clone).stdout
+    done = command("check", f"--base={ref}", "--summary=../summary.md", cwd=clone)
+    [advice] = re.findall("undecided for 2 circuits: .*`git (.*?)`", done.stdout)
+    assert done.returncode == 1
+    assert (repo.root / "summary.md").read_text("utf-8").count("shallow clone") == 1
+    repo.git("-C", "clone", *advice.split())
+    assert "no circuit changed" in command("check", f"--base={ref}", cwd=clone).stdout
 
 
 @pytest.mark.parametrize("ref", ["nowhere", "--output=written", "^base"])
@@ -295,6 +297,7 @@ def test_a_deleted_claim_warns_and_blocks_under_strict(repo):
             metamorphq, ["check", "--base=base", *options], standalone_mode=False
         )
         assert done.return_value == code
+        assert done.output.startswith("warning[weakened-claim]")
         assert "removed: ground-energy = -2.5" in done.output
 
 

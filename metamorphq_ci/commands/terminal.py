@@ -21,15 +21,20 @@ def wants_colour() -> bool:
 
 
 def emit(document: str, path: Path | None = None) -> None:
-    """To a file, or to standard output."""
-    if path is None:
-        click.echo(document, nl=False, color=True)
+    """To a file or, for none or `-`, to standard output."""
+    if path is None or path == Path("-"):
+        try:
+            click.echo(document, nl=False, color=True)
+        except BrokenPipeError:
+            # A reader that has seen enough changes neither the exit code nor the other reports.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        if not path.parent.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(document, encoding="utf-8", errors="backslashreplace")
     except OSError as error:
-        raise click.UsageError(f"cannot write {path}: {error.strerror}") from error
+        raise click.ClickException(f"cannot write {path}: {error.strerror}") from error
 
 
 def with_progress(items: Iterable[T], total: int, label: str) -> Iterator[T]:

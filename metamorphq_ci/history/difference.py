@@ -99,10 +99,12 @@ def _first_new_rotation(old: Subject, new: Subject) -> int | None:
 
 
 def _gate_text(circuit: Circuit, index: int) -> str:
-    name, qubits, angles, _ = circuit.gates[index]
+    name, qubits, angles, site = circuit.gates[index]
     if angles:
         name += f"({', '.join(angle_text(angle, circuit.parameters) for angle in angles)})"
-    return f"`{name}` on {qubits_text(qubits)}" if qubits else f"`{name}`"
+    text = f"`{name}` on {qubits_text(qubits)}" if qubits else f"`{name}`"
+    # Otherwise the line that is named would show another gate.
+    return f"{text} in `{site.inside}`" if site.inside else text
 
 
 def _others(gates: int) -> str:

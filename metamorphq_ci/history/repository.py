@@ -37,17 +37,28 @@ def merge_base(root: Path, ref: str) -> str:
     commit = _line(root, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
     if commit.isalnum() and (base := _line(root, "merge-base", commit, "HEAD")):
         return base
-    fetch = f"origin {ref.removeprefix('origin/')}"
+    fetch = "" if commit.isalnum() else _what_to_fetch(ref)
     if _line(root, "rev-parse", "--is-shallow-repository") == "true":
         raise NoBaseError(
-            f"this shallow clone lacks the merge base: run `git fetch --unshallow {fetch}"
-            f"{f':refs/remotes/{ref}' * ref.startswith('origin/')}`, "
+            f"this shallow clone lacks the merge base: run `git fetch --unshallow{fetch}`, "
             "or check out with `fetch-depth: 0`"
         )
     if commit.isalnum():
         raise NoBaseError(f"HEAD has no history in common with {ref}")
-    message = f"--base: `{ref}` is no revision here: check its spelling, or `git fetch {fetch}`"
+    message = f"--base: `{ref}` is no revision here: check its spelling, or `git fetch{fetch}`"
     raise InputError(message, Site(""))
+
+
+def _what_to_fetch(ref: str) -> str:
+    """The arguments after which `ref` resolves. A clone of one branch fetches no other unasked."""
+    name = re.split(r"[~^]|@\{", ref)[0]
+    if name in ("", "HEAD", "@") or re.fullmatch("[0-9a-f]{7,39}", name):
+        return ""
+    if re.fullmatch("[0-9a-f]{40,}", name):
+        return f" origin {name}"
+    if name.startswith("origin/"):
+        return f" origin {name.removeprefix('origin/')}:refs/remotes/{name}"
+    return f" origin {name}:{name}"
 
 
 def read_base(root: Path, commit: str, prefix: str = "") -> Base:

@@ -14,6 +14,7 @@ from metamorphq_ci.model.project import Claims, Project
 from metamorphq_ci.model.site import InputError, Site
 from metamorphq_ci.readers.files import read_text
 from metamorphq_ci.readers.globs import Glob, read_glob
+from metamorphq_ci.readers.spelling import did_you_mean
 
 if TYPE_CHECKING:
     from metamorphq_ci.readers.toml import Document, Keys
@@ -110,11 +111,8 @@ class _Table(NamedTuple):
     def allow_only(self, known: Collection[str], what: str) -> None:
         for key in self.values:
             if key not in known:
-                from difflib import get_close_matches
-
-                nearest = get_close_matches(key, known, n=1)
-                hint = f"did you mean `{nearest[0]}`?" if nearest else f"use {', '.join(known)}"
-                self.fail(key, f"unknown {what} `{key}`: {hint}")
+                advice = did_you_mean(key, known, f"use {', '.join(known)}")
+                self.fail(key, f"unknown {what} `{key}`{advice}")
 
     def table(self, key: str) -> _Table:
         values = self.values.get(key, {})

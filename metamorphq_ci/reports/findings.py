@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from metamorphq_ci.model.report import (
+    ChangeKind,
     CircuitResult,
     Evidence,
     Finding,
@@ -42,7 +43,7 @@ def rules_by_id(report: Report) -> dict[str, RuleInfo]:
 def rule_title(report: Report, rule_id: str) -> str:
     """Such as `L7 cost-layer`, or `input`."""
     name = next((rule.name for rule in report.rules if rule.id == rule_id), rule_id)
-    return rule_id if name == rule_id else f"{rule_id} {name}"
+    return name if name.startswith(rule_id) else f"{rule_id} {name}"
 
 
 def _calls(site: Site) -> Iterator[Evidence]:
@@ -105,6 +106,16 @@ def ranked(report: Report, *, verbose: bool, gaps: bool) -> list[Finding]:
             ]
     order = {level: rank for rank, level in enumerate(Level)}
     return sorted(findings, key=lambda finding: order[finding.level])
+
+
+def shared_reason(report: Report) -> str:
+    """Why none of several circuits could be compared, if it is one reason, such as no base."""
+    answers = {(change.kind, change.detail) for change in report.changes}
+    if len(report.changes) < 2 or len(answers) > 1:
+        return ""
+    kind, detail = answers.pop()
+    count = counted(len(report.changes), "circuit")
+    return f"{kind} for {count}: {detail}" if kind is ChangeKind.UNDECIDED else ""
 
 
 def left_out(findings: Sequence[Finding]) -> str:

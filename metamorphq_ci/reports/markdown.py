@@ -6,7 +6,14 @@ from itertools import islice
 
 from metamorphq_ci.model.report import ChangeKind, CircuitResult, Finding, Level, Report, Verdict
 from metamorphq_ci.reports.diagnostic import details
-from metamorphq_ci.reports.findings import INIT_HINT, gaps_of, left_out, ranked, rule_title
+from metamorphq_ci.reports.findings import (
+    INIT_HINT,
+    gaps_of,
+    left_out,
+    ranked,
+    rule_title,
+    shared_reason,
+)
 from metamorphq_ci.reports.mermaid import mermaid
 from metamorphq_ci.reports.tally import Conclusion, conclude, headline, lacks_spec, tally
 from metamorphq_ci.reports.wording import circuit_name, counted, place, shown, within
@@ -115,6 +122,9 @@ def _changes(report: Report) -> Iterator[str]:
     yield f"### What changed since {_code(report.base)}"
     if not report.changes:
         yield "No circuit changed."
+        return
+    if reason := shared_reason(report):
+        yield f"The changes are {_prose(reason)}"
         return
     order = (*_CHANGE_ORDER, *ChangeKind)
     rows = (

@@ -12,7 +12,7 @@ from metamorphq_ci.model.report import (
     Verdict,
 )
 from metamorphq_ci.reports.diagnostic import BOLD, DIM, GREEN, RED, YELLOW, diagnostic, paint
-from metamorphq_ci.reports.findings import INIT_HINT, findings_of, rule_title
+from metamorphq_ci.reports.findings import INIT_HINT, findings_of, rule_title, shared_reason
 from metamorphq_ci.reports.tally import (
     Conclusion,
     conclude,
@@ -55,13 +55,15 @@ class _Page:
     def changes(self) -> str:
         if not self.report.base:
             return ""
+        heading = paint(f"Since {shown(self.report.base)}:", BOLD, self.colour)
+        if not self.verbose and (reason := shared_reason(self.report)):
+            return f"{heading} {shown(reason)}"
         lines = []
         for kind in ChangeKind:
             changes = [self._change(each) for each in self.report.changes if each.kind is kind]
             calm = kind not in (ChangeKind.CHANGED, ChangeKind.UNDECIDED)
             label = paint(f"{kind:9}", DIM if calm else YELLOW, self.colour)
             lines += [f"  {label}  {change}" for change in self._shortened(changes)]
-        heading = paint(f"Since {shown(self.report.base)}:", BOLD, self.colour)
         return "\n".join([heading, *lines]) if lines else f"{heading} no circuit changed"
 
     def gaps(self) -> str:
