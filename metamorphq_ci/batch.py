@@ -86,25 +86,40 @@ def _size(path: Path) -> int:
     return _FILE_OVERHEAD + (path.stat().st_size if os.path.isfile(path) else 0)
 
 
+def _obey_parent() -> None:
+    """A worker leaves Ctrl-C to its parent, and ends with it even if that is killed."""
+    import multiprocessing
+    import signal
+    import threading
+
+    def end_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=end_with_parent, daemon=True).start()
+
+
 @contextmanager
 def _started(
     work: Callable[[Path], T], files: list[Path], jobs: int, weight: int
 ) -> Iterator[Iterator[T]]:
     jobs = min(jobs, len(files))
-    if jobs < 2 or weight * sum(map(_size, files)) < _WORTH_A_POOL:
+    if jobs < 2 or (load := weight * sum(map(_size, files))) < _WORTH_A_POOL:
         yield map(work, files)
         return
 
     import multiprocessing
-    import signal
     from concurrent.futures import ProcessPoolExecutor
 
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     others = set(context.active_children())
-    # Ctrl-C is the parent's to handle.
-    pool = ProcessPoolExecutor(jobs, context, signal.signal, (signal.SIGINT, signal.SIG_IGN))
+    pool = ProcessPoolExecutor(jobs, context, _obey_parent)
     try:
-        yield pool.map(work, files, chunksize=min(32, len(files) // (8 * jobs) + 1))
+        # Heavy files go a few at a time, which keeps the cores level and the progress bar moving.
+        chunks = max(8 * jobs, load // _WORTH_A_POOL)
+        yield pool.map(work, files, chunksize=min(32, len(files) // chunks + 1))
     except BaseException:
         for worker in set(context.active_children()) - others:
             worker.terminate()

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from metamorphq_ci.batch import map_cases
 from metamorphq_ci.loading import Failure
+from metamorphq_ci.model.limits import Limits
 from metamorphq_ci.model.project import Project
 from metamorphq_ci.model.report import CircuitResult, Finding, Report, Status
 from metamorphq_ci.model.site import InputError, Site
@@ -50,6 +51,8 @@ def judge_files(
 ) -> Iterator[tuple[Path, list[T | Failure]]]:
     """Each file's results as they come. `judge` gets the file's own `limits` and `enabled`."""
     rule_ids([*choices.select, *choices.ignore], Site(""))  # a typo there is no file's fault
+    # Sub-projects that agree go in one batch, since each batch imports PennyLane anew.
+    batches: dict[tuple[Limits, frozenset[str]], tuple[Settings, list[Path]]] = {}
     for own, group in settings.grouped(paths):
         try:
             enabled = enabled_rules(own, choices.select, choices.ignore)
@@ -57,8 +60,10 @@ def judge_files(
             for path in group:
                 yield path, [Failure(str(path), error, True, True)]
         else:
-            job = partial(judge, limits=own.project.limits, enabled=enabled)
-            yield from zip(group, mapper(job, group, own, choices.jobs), strict=True)
+            batches.setdefault((own.project.limits, frozenset(enabled)), (own, []))[1].extend(group)
+    for (limits, rules), (own, batch) in batches.items():
+        job = partial(judge, limits=limits, enabled=rules)
+        yield from zip(batch, mapper(job, batch, own, choices.jobs), strict=True)
 
 
 def as_result(result: CircuitResult | Failure) -> CircuitResult:

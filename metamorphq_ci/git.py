@@ -1,4 +1,4 @@
-"""The questions that discovery asks of git."""
+"""Runs git, and asks it discovery's questions."""
 
 import os
 from pathlib import Path
@@ -29,14 +29,15 @@ def run_git(folder: Path, *arguments: str) -> bytes | None:
         return None
 
 
-def _names(output: bytes | None) -> list[str]:
+def records(output: bytes | None) -> list[str]:
+    """What git prints under `-z`."""
     return os.fsdecode(output or b"").split("\0")[:-1]
 
 
 def listed_files(folder: Path) -> list[str] | None:
     """The files below `folder` that are tracked or not ignored; None if git cannot tell."""
     output = run_git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    return None if output is None else _names(output)
+    return None if output is None else records(output)
 
 
 def ignores_contents(folder: Path) -> bool:
@@ -46,7 +47,7 @@ def ignores_contents(folder: Path) -> bool:
 def modules_without(root: Path, word: str) -> list[str]:
     """The tracked Python files that do not contain `word`."""
     options = ("-z", "--files-without-match", "--no-color", "--fixed-strings")
-    return _names(run_git(root, "grep", *options, "-e", word, "--", "*.py"))
+    return records(run_git(root, "grep", *options, "-e", word, "--", "*.py"))
 
 
 def deleted_files(root: Path) -> list[str]:
@@ -55,4 +56,4 @@ def deleted_files(root: Path) -> list[str]:
     old, new = os.environ.get("PRE_COMMIT_FROM_REF"), os.environ.get("PRE_COMMIT_TO_REF")
     span = ("--end-of-options", f"{old}...{new}") if old and new else ("--cached",)
     options = ("-z", "--name-only", "--no-renames", "--diff-filter=D")
-    return _names(run_git(root, "diff", *options, *span, "--"))
+    return records(run_git(root, "diff", *options, *span, "--"))

@@ -332,6 +332,13 @@ def test_loosening_warns_and_tightening_does_not(repo, key, strong, weak):
     assert key in message
 
 
+def test_every_circuit_that_is_newly_excluded_is_listed_as_not_checked(repo):
+    repo.start({"a.qasm": QAOA, "b.qasm": QAOA})
+    repo.write({"metamorphq.toml": 'exclude = ["*.qasm"]'})
+    assert [result.status for result in repo.report().results] == ["not checked"] * 2
+    assert len(repo.warnings()) == 1
+
+
 def test_a_claim_may_move_or_take_a_new_value(repo):
     repo.start({"a.qasm": QAOA, SIDECAR: SPEC + 'initial-state = "plus"'})
     (repo.root / SIDECAR).unlink()

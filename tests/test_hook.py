@@ -57,10 +57,11 @@ def commit(repository, files, folder="."):
 
 def test_the_hooks_differ_only_in_their_environment():
     first, second = hooks().values()
-    assert {key for key in first | second if first[key] != second[key]} == {
+    assert {key for key in first | second if first.get(key) != second.get(key)} == {
         "id",
         "description",
         "language",
+        "env",
     }
 
 

@@ -33,6 +33,7 @@ def repository(tmp_path, monkeypatch):
     scratch = Scratch(tmp_path, monkeypatch)
     scratch.write(FILES)
     scratch.commit_all()
+    return scratch
 
 
 def blocked(*arguments):
@@ -48,8 +49,9 @@ def test_each_circuit_has_the_settings_of_its_own_folder(options):
         assert blocked(*options, f"{folder}/a.qasm") == {folder: blocks}
 
 
-def test_a_strict_folder_blocks_at_the_line_that_says_so():
-    assert "--> strict/metamorphq.toml:1" in str(check("plain", "strict"))
+def test_a_strict_folder_blocks_at_the_line_that_says_so(repository):
+    repository.write({"other/metamorphq.toml": "strict = true", "other/a.qasm": CIRCUIT})
+    assert "--> strict/metamorphq.toml:1" in str(check("other", "plain", "strict"))
     assert "Blocked by --strict" in str(check("strict"))
     assert check("plain", "lax", spec={"entanglers": 5}).exit_code == 1
     assert check("lax", spec={"entanglers": 5}).exit_code == 0

@@ -194,6 +194,7 @@ def test_changes_are_shown_where_there_is_a_base(format):
     change = Change(FAULTY.path, ChangeKind.RETRAINED, "energy -1 to -2")
     assert "energy -1 to -2" in render(format, report_of(circuit(), base="m", changes=(change,)))
     assert "o circuit changed" in render(format, report_of(circuit(), base="m"))
+    assert "a" * 13 not in render(format, report_of(circuit(), base="a" * 40))
     assert "changed" not in render(format, report_of(circuit()))
 
 

@@ -1,8 +1,9 @@
-"""Where a report goes, and what happens if it cannot."""
+"""The command among pipes, files and signals."""
 
 import os
 import subprocess
 import sys
+import time
 
 import pytest
 from support import command, program, write_case
@@ -24,6 +25,19 @@ def test_a_closed_pipe_changes_no_exit_code_and_no_other_report(folder, path, co
     os.close(writer)
     assert (done.returncode, done.stderr) == (code, b"")
     assert (folder / "out.sarif").is_file()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="looks for the pool's threads in /proc")
+def test_no_worker_outlives_a_killed_command(tmp_path):
+    for index in range(20):
+        write_case(tmp_path, f"c{index}", program(2, "h q") + "cx q[0], q[1];\n" * 100_000, None)
+    argv = [sys.executable, "-m", "metamorphq_ci", "check", "--jobs=2"]
+    with subprocess.Popen(argv, cwd=tmp_path, stdout=subprocess.PIPE) as process:
+        while process.poll() is None and len(os.listdir(f"/proc/{process.pid}/task")) < 3:
+            time.sleep(0.01)
+        process.kill()
+        # The pipe ends only once the workers, which share it, have.
+        assert process.communicate(timeout=60)[0] == b""
 
 
 def test_a_dash_is_standard_output(folder):

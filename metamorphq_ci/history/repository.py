@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from metamorphq_ci.git import run_git
+from metamorphq_ci.git import records, run_git
 from metamorphq_ci.model.site import InputError, Site
 
 _LINK, _SUBMODULE = "120000", "160000"
@@ -71,7 +71,7 @@ def read_base(root: Path, commit: str, prefix: str = "") -> Base:
     pending = run_git(folder, "--no-optional-locks", "status", "--porcelain", *options)
     if listed is None or committed is None or pending is None:
         raise NoBaseError(f"git cannot read commit {commit[:12]}: run `git fetch`")
-    names = [*_records(committed), *(record[3:] for record in _records(pending))]
+    names = [*records(committed), *(record[3:] for record in records(pending))]
     base = Base({}, {prefix + name for name in names})
     for (mode, _, target), name in _entries(listed):
         if mode != _SUBMODULE:
@@ -87,7 +87,7 @@ def _submodule(root: Path, commit: str, prefix: str) -> Base:
     try:
         return read_base(root, commit, prefix)
     except NoBaseError:
-        names = _records(run_git(root / prefix, "ls-files", "-z") or b"")
+        names = records(run_git(root / prefix, "ls-files", "-z"))
         return Base({}, {prefix + name for name in names})
 
 
@@ -134,11 +134,7 @@ def _line(folder: Path, *arguments: str) -> str:
     return os.fsdecode(run_git(folder, *arguments) or b"").strip()
 
 
-def _records(output: bytes) -> list[str]:
-    return os.fsdecode(output).split("\0")[:-1]
-
-
 def _entries(listing: bytes) -> Iterator[tuple[list[str], str]]:
-    for record in _records(listing):
+    for record in records(listing):
         fields, _, name = record.partition("\t")
         yield fields.split(), name

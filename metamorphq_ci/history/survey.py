@@ -139,14 +139,17 @@ def with_warnings(
     concerned: dict[Finding, dict[Path, None]] = defaultdict(dict)
     for path, finding in warnings:
         concerned[finding][path] = None
-    warned = dict(results)
+    reason = "it was checked at the merge base, and is now left out"
+    warned = {
+        path: [CircuitResult(str(path), Status.NOT_CHECKED, True, {}, reason=reason)]
+        for path, _ in warnings
+    }
+    warned.update(results)
     for finding, paths in concerned.items():
         first = next(iter(paths))
         if len(paths) > 1 or first not in results:
             names = listing(path.relative_to(root).as_posix() for path in paths)
             finding = finding._replace(evidence=(Evidence(f"this concerns {names}"),))
-        reason = "it was checked at the merge base, and is now left out"
-        unchecked = CircuitResult(str(first), Status.NOT_CHECKED, True, {}, reason=reason)
-        result, *rest = warned.get(first, [unchecked])
+        result, *rest = warned[first]
         warned[first] = [result._replace(findings=(*result.findings, finding)), *rest]
     return warned

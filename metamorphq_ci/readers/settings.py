@@ -37,12 +37,12 @@ class Settings(NamedTuple):
         return self._replace(project=project, sites=sites)
 
     def grouped(self, paths: Iterable[Path]) -> list[tuple["Settings", list[Path]]]:
-        """The files that can be checked together. Most repositories have one group."""
+        """The files that are below the same settings files. Most repositories have one group."""
         by_parent: dict[Path, Settings] = {}
-        groups: dict[Project, tuple[Settings, list[Path]]] = {}
+        groups: dict[tuple[Site, ...], tuple[Settings, list[Path]]] = {}
         for path in paths:
             own = by_parent.get(path.parent) or by_parent.setdefault(path.parent, self.of(path))
-            groups.setdefault(own.project, (own, []))[1].append(path)
+            groups.setdefault(tuple(own.sites.values()), (own, []))[1].append(path)
         return list(groups.values())
 
     def claims_for(self, path: Path) -> Claims:

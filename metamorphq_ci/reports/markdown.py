@@ -16,7 +16,14 @@ from metamorphq_ci.reports.findings import (
 )
 from metamorphq_ci.reports.mermaid import mermaid
 from metamorphq_ci.reports.tally import Conclusion, conclude, headline, lacks_spec, tally
-from metamorphq_ci.reports.wording import circuit_name, counted, place, shown, within
+from metamorphq_ci.reports.wording import (
+    circuit_name,
+    counted,
+    place,
+    short_revision,
+    shown,
+    within,
+)
 
 # GitHub drops a summary of over 1 MiB. The findings and the three tables share that.
 _FINDING_BYTES = 600_000
@@ -119,7 +126,7 @@ def _finding_blocks(report: Report, findings: list[Finding]) -> Iterator[str]:
 def _changes(report: Report) -> Iterator[str]:
     if not report.base:
         return
-    yield f"### What changed since {_code(report.base)}"
+    yield f"### What changed since {_code(short_revision(report.base))}"
     if not report.changes:
         yield "No circuit changed."
         return

@@ -21,7 +21,7 @@ from metamorphq_ci.reports.tally import (
     nothing_held,
     tally,
 )
-from metamorphq_ci.reports.wording import circuit_name, place, printable, shown
+from metamorphq_ci.reports.wording import circuit_name, place, printable, short_revision, shown
 
 _LONGEST_LIST = 20
 _VERDICT_STYLES: dict[str, str] = {
@@ -55,7 +55,7 @@ class _Page:
     def changes(self) -> str:
         if not self.report.base:
             return ""
-        heading = paint(f"Since {shown(self.report.base)}:", BOLD, self.colour)
+        heading = paint(f"Since {shown(short_revision(self.report.base))}:", BOLD, self.colour)
         if not self.verbose and (reason := shared_reason(self.report)):
             return f"{heading} {shown(reason)}"
         lines = []

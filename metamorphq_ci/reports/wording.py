@@ -52,6 +52,10 @@ def circuit_name(circuit: CircuitResult | Change, root: str) -> str:
     return f"{path} [{circuit.variant}]" if circuit.variant else path
 
 
+def short_revision(ref: str) -> str:
+    return ref[:12] if re.fullmatch("[0-9a-f]{40,}", ref) else ref
+
+
 def within(blocks: Iterable[str], size: int) -> list[str]:
     """The leading blocks that together fit in `size` bytes, with a byte between them."""
     kept = []
