@@ -1,3 +1,4 @@
+import json
 import random
 import re
 from functools import reduce
@@ -23,6 +24,37 @@ def read(text, labels=(), **limits):
 
 def terms(text, **options):
     return {pauli_text(pauli): weight for pauli, weight in read(text, **options).terms.items()}
+
+
+def cirq_json(weights, qubit="LineQubit"):
+    items = [
+        [
+            [
+                [{"cirq_type": qubit, "x": int(op[1:])}, {"cirq_type": f"_Pauli{op[0]}"}]
+                for op in word.split()
+            ],
+            {"cirq_type": "complex", "real": weight.real, "imag": weight.imag},
+        ]
+        for word, weight in weights.items()
+    ]
+    return json.dumps({"cirq_type": "PauliSum", "items": items})
+
+
+def test_cirqs_saved_form():
+    assert terms(cirq_json({"": 2, "Y3": -0.5})) == {"I": 2, "Y3": -0.5}
+    with pytest.raises(InputError, match="not Hermitian"):
+        read(cirq_json({"Z0": -1j}))
+    with pytest.raises(InputError, match="on `LineQubit`s"):
+        read(cirq_json({"Z0": 1}, "GridQubit"))
+
+
+def test_wide_terms_count_as_several_when_multiplied_out():
+    def product(first):
+        return "".join(f"(Z{qubit} + X{qubit})" for qubit in range(first, first + 10))
+
+    assert len(read(product(0), terms=1024).terms) == 1024
+    with pytest.raises(InputError, match="too many terms"):
+        read(product(19_000), terms=1024)
 
 
 def test_every_tools_printed_form(shared_cases):
@@ -57,6 +89,11 @@ def test_every_tools_printed_form(shared_cases):
         "H = SparsePauliOp.from_list([('IZZ', 0.5), ('XII', -1),])",
         "SparsePauliOp.from_sparse_list([('ZZ', (0, 1), 0.5), ('X', [2], -1)], num_qubits=3)",
         "[('ZZ', [np.int64(1), 0], np.complex128(0.5+1e-17j)), ('X', [2], np.float64(-1.0))]",
+        "cost_op = SparsePauliOp.from_list([('IZZ', 0.5), ('XII', -1)])",
+        "[(Pauli('IZZ'), np.complex128(0.5+0j)), (Pauli('XII'), np.complex128(-1+0j))]",
+        "<SparseObservable with 2 terms on 3 qubits: (0.5+0j)(Z_1 Z_0) + (-1+0j)(X_2)>\n",
+        "{((0, 'Z'), (1, 'Z')): 0.5, ((2, 'X'),): (-1+0j)}",
+        cirq_json({"Z0 Z1": 0.5, "X2": -1}),
         '{"IZZ": 0.25, "XII": "(-1-0j)", "IZZ": 0.25}',
     ],
 )
@@ -207,4 +244,4 @@ def test_the_fast_lane_agrees_with_the_parser_on_damaged_text():
 def test_the_manuals_table_of_forms():
     manual = (Path(__file__).parents[1] / "docs/hamiltonians.md").read_text(encoding="utf-8")
     forms = re.findall(r"\| `([^`]+)` \|$", manual, re.MULTILINE)
-    assert [terms(text) for text in forms] == [{"Z0 Z1": 0.5, "X2": -1}] * 11
+    assert [terms(text) for text in forms] == [{"Z0 Z1": 0.5, "X2": -1}] * 13

@@ -77,7 +77,7 @@ def random_program(rng):
         f"qubit[3] q; qubit r;\ncreg c[3];\nreset q;\n{calls(8, gates, qubits, ['θ', 'b'])}"
         f"for int i in [0:1] {{ {calls(2, gates, ['q[i]', 'q[i+1]'], ['i', 'b'])} }}\n"
         f"box {{\n{calls(2, gates, qubits, ['k'])}}}\nh q;\nbarrier q, r;\n"
-        "c[0] = measure q[0];\nmeasure q -> c;\n"
+        "c[0] = measure q[0];\nh r; measure r -> c[1];\nmeasure q -> c;\n"
     )
 
 
@@ -135,7 +135,6 @@ def test_definitions_and_modifiers_give_qiskits_state(seed):
 
 
 def test_exports_give_their_frameworks_energies(shared_cases):
-
     checked = 0
     for case in shared_cases("exports.jsonl"):
         for probe in (case.get("probe") or [])[:1]:

@@ -1,9 +1,11 @@
 import math
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from support import load
 
 from metamorphq_ci.model.angle import Affine, Point
 from metamorphq_ci.model.project import Project
@@ -62,6 +64,8 @@ def listing(text, root=ROOT):
             "h0 x0",
         ),
         ("/* x q; */ rz(-2**2) q[0]; // x q;\nend; x q;", "rz(-4)0"),
+        ("qubit[0] none; bit[0] empty; qubit r; h none; x r;", "x4"),
+        ("#pragma braket result expectation z(q[0])\nh q[0];", "h0"),
         ("extern f(); defcal g $0 { play(a); } gate k a { g a; } h q[0];", "h0"),
     ],
 )
@@ -72,7 +76,7 @@ def test_version_3(body, gates):
 def test_version_2_has_its_own_arithmetic_and_keywords():
     text = """OPENQASM 2.0; qreg input[2]; creg bit[1]; opaque delay(t) a;
     gate box(angle) in { rz(angle*2^2 + ln(1)) in; }
-    box(1/2) input[1]; delay(5) input[0]; gphase(1) ; if(bit==1) x input[0];"""
+    ; box(1/2) input[1]; delay(5) input[0]; gphase(1) ; if(bit==1) x input[0];"""
     assert listing(text) == "rz(2)1 gphase(1)"
 
 
@@ -104,6 +108,9 @@ def test_sites_measurements_and_precision():
     [
         ("rz(1/2) q[0];", "rz(0)0", True),
         ("rz(4/2) q[3/2];", "rz(2)1", False),
+        ("rz(3^2) q[0];", "rz(1)0", True),
+        ("pow(3^1) @ x q[0];", "pow(2)@x0", True),
+        ("x q[3^2];", "x1", False),
         ("pow(1/2) @ x q[0];", "pow(0.5)@x0", True),
         ("ctrl @ U(1, 2, 3) q[0], q[1];", "ctrl@U(1)(2)(3)01", True),
         ("angle a = -pi; rz(a) q[0];", "rz(3.14159)0", True),
@@ -118,6 +125,7 @@ def doubling(first, step, last):
     return first + "".join(step.format(n + 1, n) for n in range(60)) + last
 
 
+TWELVE = "".join(f"r[{i}], " for i in range(12))
 INVALID = [
     ("cx q[0], q[4];", "out of range", 10),
     ("cx q[0], q[0];", "same qubit twice", 1),
@@ -135,6 +143,30 @@ INVALID = [
     ("/* h q;", "never closed", 1),
     ("break;", "outside a loop", 1),
     ("gate g a { g a; }", "calls itself", 12),
+    ("gate g a { h q[0]; }", "only on its own arguments", 14),
+    ("let r = q[3]; gate g a { cx a, r; }", "only on its own arguments", None),
+    ("h q[2:1];", "holds no qubits", 1),
+    ("input float[2] t; rx(t[0]) q[0];", "one number", 22),
+    ("let t = 0.5;", "`let` names qubits", 1),
+    ("rx(pi^2) q[0];", "a power is written", None),
+    ("rx(PI) q[0];", "did you mean `pi`", 4),
+    ("RY(1) q[0];", "did you mean `ry`", 1),
+    ('include "stdgates.inc"\nh q[0];', "`;` is missing", None),
+    ("for i in [0:3] { h q[i]; }", "variable needs a type", 5),
+    ("for (int i = 0; i < 4; i++) { }", "a loop is written", 5),
+    ("for int i in range(4) { }", "a range is written", None),
+    ("const n = 2;", "constant needs a type", 7),
+    ("qubit r[2];", "size follows the type", 8),
+    ("cx q[0] q[1];", "a comma goes between", 9),
+    ("rx(2pi) q[0];", "product needs", 5),
+    ("h q; # all", "a comment starts with", 6),
+    ("```", "Markdown fence", 1),
+    ("c[4] = measure q[0];", "out of range", 1),
+    ("measure q[4] -> c[0];", "out of range", 9),
+    ("cx " + "q[0]," * 200_000 + "?", "limit is 500,000 characters", 1),
+    ("qubit[9000] r; for int i in [0:10**6] { barrier r; }", "limits.gates", 16),
+    ("qubit[9000] r; for int i in [0:10**6] { reset r; }", "limits.gates", 16),
+    ("qubit[9000] r; for int i in [0:10**4] { ctrl(12) @ x " + TWELVE + "q[0]; }", "gates", 16),
     ("qubit[1000000000] r;", "limits.qubits", 1),
     ("bit[1000000000] r;", "limits.terms", 1),
     ("for int i in [0:10**12] { }", "limits.gates", 1),
@@ -178,12 +210,35 @@ def test_invalid(body, cause, column):
         "pow(0.5) @ h q[0];",
         "pow(0.5) @ rx(7) q[0];",
         "h $0;",
+        "#pragma braket unitary([[0, 1], [1, 0]]) q[0]",
+        "pragma braket noise bit_flip(0.1) q[0]",
+        "c[0] = measure q[0]; measure q[1] -> c[1]; if (c[1]) x q[1];",
+        "rx(c[0]) q[1]; c[0] = measure q[0]; rx(c[0]) q[1];",
+        "x q[c[0]]; c[0] = measure q[1]; x q[c[0]];",
     ],
 )
 def test_unsupported(body):
     with pytest.raises(UnsupportedError) as caught:
         read(HEAD + body)
     assert caught.value.site.line == 2
+
+
+def test_prose_before_the_header_is_named():
+    with pytest.raises(InputError, match="only comments may stand before") as caught:
+        read("Here is the circuit for the graph:\n" + HEAD)
+    assert caught.value.site.line == 1
+
+
+def test_a_long_comment_makes_no_statement_too_long():
+    assert listing(HEAD + "// a remark\n" * 100_000 + "h q[1];") == "h1"
+
+
+def test_an_integer_input_takes_its_value_from_the_spec():
+    text = HEAD + "input uint n; input float t; for int i in [1:n] rx(t) q[i];"
+    assert [gate.qubits for gate in load(text, parameters={"n": 2}).circuit.gates] == [(1,), (2,)]
+    for parameters, cause in [({"n": 1.5}, "is an integer"), ({"n": 1, "m": 1}, "it has t, n")]:
+        with pytest.raises(InputError, match=cause):
+            load(text, parameters=parameters)
 
 
 def test_includes(tmp_path):
@@ -204,11 +259,25 @@ def test_a_file_of_comments_is_an_empty_circuit():
     assert read("// nothing\n").gates == []
 
 
-def test_language_models_circuits(shared_cases):
-    for case in shared_cases("llm-circuits.jsonl"):
+def first_faulty_line(case):
+    """The line that Qiskit names, or else the first with an index past its register's size."""
+    if named := re.search(r'"(\d+),\d+:', case["qiskit_error"]):
+        return int(named[1])
+    code = re.sub("//.*", "", case["qasm"])
+    sizes = {name: int(size) for size, name in re.findall(r"bit\[(\d+)\] (\w+);", code)}
+    uses = re.finditer(r"(\w+)\[(\d+)\]", code)
+    fault = next(use for use in uses if int(use[2]) >= sizes.get(use[1], math.inf))
+    return code.count("\n", 0, fault.start()) + 1
+
+
+def test_language_models_circuits_are_read_or_refused_at_the_faulty_line(shared_cases):
+    cases = shared_cases("llm-circuits.jsonl")
+    assert sum(bool(case["qiskit_error"]) for case in cases) == 25
+    for case in cases:
         if case["qiskit_error"]:
-            with pytest.raises(InputError, match=r"out of range|unknown gate"):
+            with pytest.raises(InputError, match=r"out of range|unknown gate") as caught:
                 read(case["qasm"])
+            assert caught.value.site.line == first_faulty_line(case), case["id"]
         else:
             assert read(case["qasm"]).gates
 

@@ -5,6 +5,7 @@ import pytest
 
 from metamorphq_ci.model.precision import Precision
 from metamorphq_ci.model.site import InputError
+from metamorphq_ci.readers.spec import validate
 from metamorphq_ci.readers.toml import read_document, read_toml
 
 PATH = Path("/spec.toml")
@@ -67,6 +68,16 @@ def test_bad_toml_is_refused_at_its_line(text, line):
     with pytest.raises(InputError, match="not valid TOML") as caught:
         read_toml(text, PATH, first_line=5)
     assert caught.value.site.line == line
+
+
+def test_a_character_that_only_looks_right_is_named():
+    with pytest.raises(InputError, match=r"U\+00A0"):
+        read_toml("a = 1\nenergy\N{NO-BREAK SPACE}= 2", PATH)
+
+
+def test_an_integer_too_long_for_a_float_is_no_energy():
+    with pytest.raises(InputError, match="must be a number"):
+        validate(read_toml(f"energy = {10**400}", PATH))
 
 
 def test_endless_nesting_is_refused():

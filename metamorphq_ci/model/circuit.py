@@ -33,6 +33,8 @@ class Circuit(NamedTuple):
     labels: tuple[tuple[str, int], ...] = ()
     # Valid input that tools read in different ways, each with how it was read here.
     ambiguities: tuple[tuple[Site, str], ...] = ()
+    # Inputs that are no angles, such as a number of layers. Their stated values shaped the gates.
+    constant_inputs: tuple[str, ...] = ()
 
     def values_at(self, point: Point) -> list[float]:
         return [parameter.values[point] for parameter in self.parameters]

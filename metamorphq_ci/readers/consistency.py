@@ -40,6 +40,7 @@ def _conflicts(case: Case) -> Iterator[tuple[str, str]]:
             yield key, f'`{key}` describes a QAOA, so it needs `ansatz = "qaoa"`'
 
     names = [parameter.name for parameter in case.circuit.parameters if not parameter.sources]
+    names += case.circuit.constant_inputs
     known = set(names)
     if unknown := [name for name in spec.parameters if name not in known]:
         has = (

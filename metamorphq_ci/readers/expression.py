@@ -16,6 +16,8 @@ _TYPOGRAPHY = str.maketrans("−–×·⋅⊗‘’“”", "--****''\"\"")
 _CLOSERS = {"(": ")", "[": "]"}
 # Like terms merge, so a product may take more steps than its result has terms.
 _STEPS_PER_TERM = 4
+# A term is a mask as long as its highest qubit, so a wide one counts as several.
+_STEP_BITS = 256
 
 
 class Source:
@@ -27,6 +29,7 @@ class Source:
         self.text = re.sub("#.*", "", text)
         self.site = site
         self.limits = limits
+        self.highest_index = 0
         self._numbers: set[str] = set()
 
     @property
@@ -69,6 +72,7 @@ class Source:
         """The number of a qubit or a bit."""
         if len(digits) > 18 or int(digits) >= self.limits.qubits:
             self.refuse("qubits", f"index {digits[:20]} needs too many qubits", offset)
+        self.highest_index = max(self.highest_index, int(digits))
         return int(digits)
 
 
@@ -224,7 +228,7 @@ class _Parser(Generic[Term]):
     def times(
         self, left: dict[Term, complex], right: dict[Term, complex], offset: int
     ) -> dict[Term, complex]:
-        self.steps += len(left) * len(right) - 1
+        self.steps += (len(left) * len(right) - 1) * (1 + self.source.highest_index // _STEP_BITS)
         if self.steps > _STEPS_PER_TERM * self.source.limits.terms:
             self.source.refuse("terms", "the products multiply out to too many terms", offset)
         result: dict[Term, complex] = {}

@@ -12,6 +12,7 @@ from metamorphq_ci.model.spec import Spec
 from metamorphq_ci.readers.files import read_text
 from metamorphq_ci.readers.hamiltonian import read_hamiltonian
 from metamorphq_ci.readers.schema import KEYS
+from metamorphq_ci.readers.spelling import did_you_mean
 
 _HAMILTONIAN_KEYS = ("hamiltonian", "hamiltonian-file")
 
@@ -19,10 +20,7 @@ _HAMILTONIAN_KEYS = ("hamiltonian", "hamiltonian-file")
 def validate(claims: Claims) -> None:
     for key, value in claims.values.items():
         if key not in KEYS:
-            from difflib import get_close_matches
-
-            nearest = get_close_matches(key.lower(), KEYS, n=1, cutoff=0.4)
-            advice = f": did you mean `{nearest[0]}`?" if nearest else ""
+            advice = did_you_mean(key, KEYS)
             raise InputError(f"`{key}` is not a spec key{advice}", claims.sites[key])
         if not KEYS[key][0].accepts(value):
             raise InputError(f"`{key}` must be {KEYS[key][0].expected}", claims.sites[key])

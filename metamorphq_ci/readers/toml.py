@@ -43,9 +43,12 @@ def read_document(text: str, path: Path, first_line: int = 1) -> Document:
         values = tomllib.loads(text, parse_float=Written.parse)
     except ValueError as error:
         cause, _, place = str(error).partition(" (at ")
-        numbered = re.match(r"line (\d+)", place)
+        numbered = re.match(r"line (\d+), column (\d+)", place)
         line = int(numbered[1]) - 1 if numbered else text.rstrip().count("\n")
         message = f"not valid TOML: {cause[:1].lower()}{cause[1:]}"
+        found = text.split("\n")[line][int(numbered[2]) - 1 :][:1] if numbered else ""
+        if not found.isascii():  # a curly quote or a no-break space looks like the right one
+            message += f", at the character U+{ord(found):04X}"
         raise InputError(message, Site(str(path), first_line + line)) from error
     except RecursionError:
         raise InputError("the TOML is nested too deeply", Site(str(path), first_line)) from None

@@ -9,9 +9,12 @@ from metamorphq_ci.model.site import InputError, Site
 from metamorphq_ci.readers.expression import Algebra, Source, expand
 from metamorphq_ci.readers.hamiltonian.paulis import multiply, on_qubit
 
-# `H =`, or the first line of OpenFermion's files.
-_HEADING = re.compile(r"\s*(?:(?:[Hh]\w*\s*=|QubitOperator:)\s*)?")
-_LISTING = re.compile(r"""\{|[\w.]*(SparsePauliOp|PauliSum)\b|\[[\s(\[]*+([^\s,"']*+,\s*)?["']""")
+# A name that is no Pauli operator, as in `H =`, or the first line of OpenFermion's files.
+_HEADING = re.compile(r"\s*(?:(?:[A-HJ-Wa-z]\w*\s*=|QubitOperator:)\s*)?")
+_LISTING = re.compile(
+    r"""\{|[\w.]*(SparsePauliOp|PauliSum)\b|\[[\s(\[]*+(Pauli\(|[^\s,"']*+,\s*)?["']"""
+)
+_SPARSE_OBSERVABLE = re.compile(r"<SparseObservable with \d+ terms? on \d+ qubits?:(.*)>\s*", re.S)
 _OPERATOR = (
     r"\[\s*\]"  # OpenFermion's identity
     r"|(?:(?:qml|qp|pennylane|cirq)\.)?(?:Pauli(?=[XYZ]))?(?P<letters>Identity|[IXYZ]+)(?:"
@@ -25,6 +28,8 @@ _WIRES = re.compile(rf"(?:wires\s*=)?(?:[\s\d,\[\]]|{_NUMBERED_WIRE}|{_QUOTED_WI
 
 
 def read_any_form(text: str, site: Site, limits: Limits, labels: Mapping[str, int]) -> Hamiltonian:
+    if observable := _SPARSE_OBSERVABLE.fullmatch(text):
+        text = observable[1].replace("()", " I")
     source = Source(text, site, limits)
     heading = _HEADING.match(source.text)
     start = heading.end() if heading else 0

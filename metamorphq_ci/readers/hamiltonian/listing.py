@@ -1,4 +1,4 @@
-"""Reads Hamiltonians that are printed as data: Qiskit's labels and lists, and Cirq's `repr`."""
+"""Reads Hamiltonians that are printed or saved as data: lists and tables of terms."""
 
 import re
 from collections.abc import Iterator
@@ -20,7 +20,8 @@ _LABEL = re.compile(r"([-+]?[ij]?)([IXYZ]+)")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 # Calls that only give their argument a type.
 _WRAPPER = re.compile(
-    r"(|array|(complex|float|int)\d+|PauliList|Pauli|LineQubit|PauliSum|from_list|from_sparse_list)"
+    r"|array|frozenset|(complex|float|int)\d+|Pauli(|List|Sum)|LineQubit|LinearDict"
+    r"|from_list|from_sparse_list"
 )
 _KEYWORDS = {"data", "coeffs", "obj", "num_qubits"}
 _X_BITS, _Z_BITS = str.maketrans("IXYZ", "0110"), str.maketrans("IXYZ", "0011")
@@ -76,9 +77,12 @@ class _Reader:
             self.source.refuse("nesting", "too many levels of brackets", offset)
         items = self.items(_CLOSERS[text[-1]], depth + 1)
         call = text[:-1].rpartition(".")[2]
-        if text.endswith("(") and len(items) == 1 and _WRAPPER.fullmatch(call):
+        if not _WRAPPER.fullmatch(call):
+            return _Node(call, offset, "", items)
+        if text.endswith("(") and len(items) == 1:
             return items[0]
-        return _Node(call or "list", offset, "", items)
+        node = _Node("list", offset, "", items)
+        return _cirq_object(node, self.source) if text == "{" else node
 
     def items(self, closer: str, depth: int) -> tuple[_Node, ...]:
         items = []
@@ -98,6 +102,23 @@ class _Reader:
                 self.source.unexpected(self.offset, f"`,` or `{closer}`")
         self.advance()
         return tuple(items)
+
+
+def _cirq_object(table: _Node, source: Source) -> _Node:
+    """What an object of `cirq.to_json` stands for. Any other table stands for itself."""
+    fields = {pair.items[0].text: pair.items[-1] for pair in table.items[:4] if pair.items}
+    if "cirq_type" not in fields:
+        return table
+    match fields["cirq_type"].text, fields:
+        case "PauliSum", {"items": items}:
+            return items
+        case "LineQubit", {"x": index}:
+            return index
+        case "_PauliX" | "_PauliY" | "_PauliZ" as name, _:
+            return _Node("text", table.offset, name[-1])
+        case "complex", {"real": _Node("number") as real, "imag": _Node("number") as imaginary}:
+            return real._replace(text=f"{real.text}+{imaginary.text}j")
+    return source.unexpected(fields["cirq_type"].offset, "a `PauliSum` on `LineQubit`s")
 
 
 def _terms(node: _Node, source: Source) -> Iterator[tuple[Pauli, complex, int]]:
@@ -121,8 +142,8 @@ def _terms(node: _Node, source: Source) -> Iterator[tuple[Pauli, complex, int]]:
             case ["text", "list", "number" | "text"]:
                 pauli = _sparse(row[0].text, row[1].items, source, row[0].offset)
                 yield pauli, _coefficient(row[2], source), offset
-            case ["frozenset", "number"]:
-                yield _cirq_string(row[0], source), _coefficient(row[1], source), offset
+            case ["list", "number"]:
+                yield _paired(row[0], source), _coefficient(row[1], source), offset
             case _:
                 source.unexpected(row[0].offset, "(label, coefficient), as Qiskit writes it")
 
@@ -135,8 +156,6 @@ def _rows(node: _Node, source: Source) -> list[tuple[_Node, ...]]:
         if len(labels) != len(weights):
             source.fail(f"{len(labels)} labels have {len(weights)} coefficients", node.offset)
         return list(zip(labels, weights, strict=True))
-    if node.kind == "LinearDict" and len(node.items) == 1:
-        node = node.items[0]
     if node.kind != "list":
         source.unexpected(node.offset, "a list of terms")
     return [row.items if row.kind == "list" and row.items else (row,) for row in node.items]
@@ -169,9 +188,11 @@ def _sparse(letters: str, qubits: tuple[_Node, ...], source: Source, offset: int
     return x, z
 
 
-def _cirq_string(node: _Node, source: Source) -> Pauli:
-    pairs = [pair.items for members in node.items for pair in members.items]
-    if any(len(pair) != 2 for pair in pairs) or any(m.kind != "list" for m in node.items):
+def _paired(node: _Node, source: Source) -> Pauli:
+    """From pairs of a qubit and a letter, as Cirq and OpenFermion hold them."""
+    is_one_pair = node.items and node.items[-1].kind == "text"
+    pairs = [node.items] if is_one_pair else [pair.items for pair in node.items]
+    if any(len(pair) != 2 or len(pair[1].text) != 1 for pair in pairs):
         source.unexpected(node.offset, "pairs of a qubit and a Pauli operator")
     letters = "".join(letter.text for _, letter in pairs)
     return _sparse(letters, tuple(qubit for qubit, _ in pairs), source, node.offset)

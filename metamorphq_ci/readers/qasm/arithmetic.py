@@ -68,8 +68,9 @@ class Arithmetic:
         self.stated = stated
         self.tape = tape
         self.parameters: list[Parameter] = []
+        self.constant_inputs: list[str] = []
         self.divides_integers = divides_integers
-        self.truncation = ""  # how the latest integer division with a remainder was read
+        self.doubt = ""  # how the latest operation was read, if an angle would hardly mean that
         self._derived: dict[tuple[object, ...], Affine] = {}
 
     def free(self, name: str) -> Affine:
@@ -83,6 +84,8 @@ class Arithmetic:
         left, right = number(left), number(right)
         if isinstance(left, Unknown) or isinstance(right, Unknown):
             return left if isinstance(left, Unknown) else right
+        if symbol == "^":
+            self._doubt_caret(left, right)
         try:
             if isinstance(left, Affine) or isinstance(right, Affine):
                 return self._symbolic(symbol, left, right)
@@ -99,18 +102,25 @@ class Arithmetic:
             raise Invalid(f"`{symbol}` is not defined for these values") from None
         return result
 
+    def _doubt_caret(self, left: Value, right: Value) -> None:
+        reading = "`^` is exclusive or in OpenQASM 3; a power is written `**`"
+        if not (isinstance(left, int) and isinstance(right, int)):
+            raise Invalid(reading, "^")
+        self.doubt = reading
+
     def _divide(self, left: int, right: int) -> float:
         if not self.divides_integers:
             return left / right if left % right else left // right
         quotient = abs(left) // abs(right) * (-1 if (left < 0) != (right < 0) else 1)
         if left % right:
-            self.truncation = (
+            self.doubt = (
                 f"{left}/{right} is read as {quotient}, since OpenQASM 3 divides integers; "
                 f"some tools read {left / right:.6g}, which is written {left}.0/{right}"
             )
         return quotient
 
     def _symbolic(self, symbol: str, left: Any, right: Any) -> Value:
+        self.tape.handle(sum(len(a.slopes) for a in (left, right) if isinstance(a, Affine)))
         both = isinstance(left, Affine) and isinstance(right, Affine)
         if symbol in "+-" or (symbol == "*" and not both):
             return _OPERATORS[symbol](left, right)

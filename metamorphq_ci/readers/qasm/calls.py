@@ -10,7 +10,8 @@ from metamorphq_ci.model.site import Site
 from metamorphq_ci.readers.qasm.evaluator import Evaluator, Scope, Variable
 from metamorphq_ci.readers.qasm.modifiers import Modifiers, modify, read_modifiers
 from metamorphq_ci.readers.qasm.syntax import Expression, Invalid, Modifier, Unmodelled, counted
-from metamorphq_ci.readers.qasm.values import Unknown, angle, qubits_of
+from metamorphq_ci.readers.qasm.values import Unknown, angle
+from metamorphq_ci.readers.spelling import did_you_mean
 
 new = tuple.__new__  # makes a NamedTuple in half the time of its own constructor
 
@@ -58,14 +59,10 @@ class Calls:
         return callee
 
     def _unknown(self, name: str) -> Invalid:
-        from difflib import get_close_matches
-
         if name in self.opaque:
             return Unmodelled(f"`{name}` is opaque: the file does not give its gates", name)
-        names = {known.lower(): known for known in sorted([*GATE_NAMES, *self.defined])}
-        nearest = get_close_matches(name[:100].lower(), names, n=1)
-        hint = f"; did you mean `{names[nearest[0]]}`?" if nearest else ""
-        return self.evaluator.undeclared(name, f"unknown gate `{name}`{hint}")
+        advice = did_you_mean(name, [*GATE_NAMES, *self.defined])
+        return self.evaluator.undeclared(name, f"unknown gate `{name}`{advice}")
 
     def call(
         self,
@@ -83,7 +80,7 @@ class Calls:
             raise self._unknown(name)
         modifiers = read_modifiers(evaluator, written) if written else None
         values = [evaluator.real(argument) for argument in arguments]
-        registers = [qubits_of(evaluator.value(operand)) for operand in operands]
+        registers = [evaluator.qubits(operand) for operand in operands]
         wanted = callee.qubits + (len(modifiers.controls) if modifiers else 0)
         if not callee.qubits:
             del registers[wanted:]  # a global phase is the same on any qubits

@@ -30,7 +30,7 @@ CONSTANTS = {
     "euler": math.e,
     "ℇ": math.e,
 }
-_MEASURED = Unknown("a measured bit")
+MEASURED = Unknown("a measured bit")
 
 
 class Variable:
@@ -79,8 +79,8 @@ class Evaluator:
             return expression
         variable = self.variable(expression)
         if variable:
-            if self.in_gate and not variable.constant:
-                raise Unmodelled(f"a gate reads `{expression}`, which is not const", expression)
+            if self.in_gate:
+                self._allow_in_gate(expression, variable)
             return variable.value
         if expression in CONSTANTS:
             return CONSTANTS[expression]
@@ -88,22 +88,34 @@ class Evaluator:
             if self.in_gate:
                 raise Unmodelled("a gate definition names a physical qubit", expression)
             return Qubit(self.tape.physical_qubit(expression))
-        raise self.undeclared(expression, f"`{expression}` is not declared")
+        advice = ": did you mean `pi`?" if expression.lower() == "pi" else ""
+        raise self.undeclared(expression, f"`{expression}` is not declared{advice}")
+
+    def _allow_in_gate(self, name: str, variable: Variable) -> None:
+        if not variable.constant:
+            raise Unmodelled(f"a gate reads `{name}`, which is not const", name)
+        if isinstance(variable.value, Qubit | Register) and variable is self.scopes[0].get(name):
+            raise Invalid(f"a gate may act only on its own arguments, and `{name}` is none", name)
+
+    def qubits(self, operand: Expression) -> Sequence[int]:
+        qubits = qubits_of(self.value(operand))
+        self.tape.handle(len(qubits))
+        return qubits
 
     def real(self, expression: Expression) -> Value:
         """The value of an expression whose author is unlikely to have meant 1/2 as 0."""
-        self.arithmetic.truncation = ""
+        self.arithmetic.doubt = ""
         value = self.value(expression)
-        if self.arithmetic.truncation:
-            self.tape.note_ambiguity(self.arithmetic.truncation)
+        if self.arithmetic.doubt:
+            self.tape.note_ambiguity(self.arithmetic.doubt)
         return value
 
     def size(self, expression: Expression | None) -> int | None:
         if expression is None:
             return None
         size = integer(self.value(expression), "a size")
-        if size < 1:
-            raise (Invalid if size else Unmodelled)(f"a size must be positive, not {size}")
+        if size < 0:
+            raise Invalid(f"a size must not be negative, as {size} is")
         return size
 
     def reserve(self, elements: int) -> None:
@@ -138,7 +150,7 @@ class Evaluator:
                 end if given is None else _position(self.value(given), length, name)
                 for given, end in zip(selector[1::2], ends, strict=True)
             )
-            self.tape.spend(abs(stop - start) // 16)
+            self.tape.handle(abs(stop - start))
             return _inclusive(start, step, stop)
         picked = self.value(selector)
         if type(picked) is list:
@@ -184,25 +196,34 @@ class Evaluator:
 
     def _index(self, base: Expression, selectors: Sequence[Expression]) -> Value:
         # An index is an integer wherever it stands, so `theta[i/2]` is not ambiguous.
-        truncation = self.arithmetic.truncation
+        doubt = self.arithmetic.doubt
         value = self._select(self.value(base), selectors, base if isinstance(base, str) else "")
-        self.arithmetic.truncation = truncation
+        self.arithmetic.doubt = doubt
         return value
 
     def _select(self, value: Value, selectors: Sequence[Expression], name: str) -> Value:
         if not selectors or isinstance(value, Unknown):
             return value
-        if isinstance(value, int):
-            variable = self.variable(name)
-            value = bits_from(value, min((variable and variable.size) or 64, LONGEST_INTEGER))
         if not isinstance(value, (Register, list)):
-            if isinstance(value, Qubit) and not self.in_gate:
-                raise Invalid(f"`{name or 'this'}` is a single qubit, so it takes no index", name)
-            raise Unmodelled("an index is read only on a register, an array or an integer", name)
+            value = self._bits_of(value, name)
         picked = self.positions(selectors[0], len(value), name)
         if isinstance(picked, int):
             return self._select(value[picked], selectors[1:], "")
+        if not picked and isinstance(value, Register):
+            raise Invalid("this slice holds no qubits: a falling range needs a step, as in 3:-1:0")
         return type(value)(self._select(value[at], selectors[1:], "") for at in picked)
+
+    def _bits_of(self, scalar: Value, name: str) -> Bits:
+        """What an index picks from, where it follows a single value."""
+        variable, what = self.variable(name), f"`{name}`" if name else "an element"
+        if isinstance(scalar, int):
+            return bits_from(scalar, min((variable and variable.size) or 64, LONGEST_INTEGER))
+        if isinstance(scalar, Qubit):
+            # The language's own examples index a gate's argument.
+            problem = Unmodelled if self.in_gate else Invalid
+            raise problem(f"{what} is a single qubit, so it takes no index", name)
+        problem = Unmodelled if variable and variable.kind == "angle" else Invalid
+        raise problem(f"{what} is one number; an array's type is like `array[float, 4]`", name)
 
     def _call(self, name: str, arguments: Sequence[Expression]) -> Value:
         if name in self.subroutines:
@@ -218,7 +239,8 @@ class Evaluator:
             return Unknown(f"the function `{name}`")
         if name in GATE_NAMES:
             raise Invalid(f"`{name}` is a gate: its qubits must follow, outside parentheses", name)
-        raise self.undeclared(name, f"unknown function `{name}`")
+        advice = ": a range is written `[0:3]`, and includes its end" if name == "range" else ""
+        raise self.undeclared(name, f"unknown function `{name}`{advice}")
 
     def _cast(self, kind: Type, operand: Expression) -> Value:
         if kind[2]:
@@ -230,7 +252,7 @@ class Evaluator:
             raise Invalid("a gate definition cannot measure")
         measured = self.value(operand)
         self.tape.measure(qubits_of(measured))
-        return _MEASURED if isinstance(measured, Qubit) else Bits([_MEASURED] * len(measured))
+        return MEASURED if isinstance(measured, Qubit) else Bits([MEASURED] * len(measured))
 
     def _join(self, *operands: Expression) -> Value:
         values = map(self.value, operands)

@@ -111,6 +111,8 @@ def _type(tokens: Tokens) -> Type:
 
 def _simple(tokens: Tokens, site: Site) -> Statement:
     word = tokens.rest[-1]
+    if not word and tokens.version == 2:  # Qiskit allows a stray `;`, as after a definition
+        return ("idle", site, ())
     if word in tokens.keywords and word != "gphase" and word not in _MODIFIERS:
         return _keyword_statement(tokens, site)
     if "=" not in tokens.rest:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import partial
 
+from metamorphq_ci.model.angle import Affine
 from metamorphq_ci.model.site import Site
 from metamorphq_ci.readers.qasm import variables
 from metamorphq_ci.readers.qasm.calls import Callee, Calls
@@ -19,15 +20,7 @@ from metamorphq_ci.readers.qasm.syntax import (
     counted,
 )
 from metamorphq_ci.readers.qasm.tape import Tape
-from metamorphq_ci.readers.qasm.values import (
-    Qubit,
-    Register,
-    Unknown,
-    Value,
-    integer,
-    known,
-    qubits_of,
-)
+from metamorphq_ci.readers.qasm.values import Qubit, Register, Unknown, Value, integer, known
 
 _GLOBAL_ONLY = frozenset(("qubits", "input", "gate", "def", "extern", "opaque", "include"))
 _NOT_IN_GATES = frozenset(("assign", "reset"))
@@ -94,8 +87,8 @@ class Interpreter:
 
     def run_qubits(self, name: str, size: Expression | None) -> None:
         count = self.evaluator.size(size)
-        qubits = Register(map(Qubit, self.tape.allocate(count or 1)))
-        self.evaluator.declare(name, Variable(qubits if count else qubits[0]))
+        qubits = Register(map(Qubit, self.tape.allocate(1 if count is None else count)))
+        self.evaluator.declare(name, Variable(qubits[0] if count is None else qubits))
 
     def run_input(self, kind: Type, name: str) -> None:
         variables.declare_input(self.evaluator, kind, name)
@@ -111,6 +104,8 @@ class Interpreter:
     def run_alias(self, name: str, expression: Expression) -> None:
         value = self.evaluator.value(expression)
         if not isinstance(value, Qubit | Register):
+            if isinstance(value, float | Affine):
+                raise Invalid(f"`let` names qubits; a number is declared as in `float {name} =`")
             raise Unmodelled("an alias is read only for qubits")
         self.evaluator.declare(name, Variable(value))
 
@@ -119,10 +114,10 @@ class Interpreter:
 
     def run_idle(self, operands: Sequence[Expression]) -> None:
         for operand in operands:
-            qubits_of(self.evaluator.value(operand))
+            self.evaluator.qubits(operand)
 
     def run_reset(self, operand: Expression) -> None:
-        self.tape.reset(qubits_of(self.evaluator.value(operand)))
+        self.tape.reset(self.evaluator.qubits(operand))
 
     def run_call(
         self,
@@ -198,7 +193,7 @@ class Interpreter:
             variables.passed(evaluator, kind, argument)
             for (kind, _), argument in zip(formals, arguments, strict=True)
         ]
-        outer = evaluator.scopes, self._origin, evaluator.arithmetic.truncation
+        outer = evaluator.scopes, self._origin, evaluator.arithmetic.doubt
         evaluator.scopes, self._origin = [evaluator.scopes[0], {}], (site, name)
         value = Unknown(f"`{name}`, which returns nothing")
         try:
@@ -214,7 +209,7 @@ class Interpreter:
             if result and jump.value is not None:
                 value = evaluator.converted(jump.value, result[0], evaluator.size(result[1]))
         finally:
-            evaluator.scopes, self._origin, evaluator.arithmetic.truncation = outer
+            evaluator.scopes, self._origin, evaluator.arithmetic.doubt = outer
         self.tape.site = site
         return value
 

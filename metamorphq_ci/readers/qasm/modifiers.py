@@ -46,17 +46,19 @@ def read_modifiers(evaluator: Evaluator, written: tuple[Modifier, ...]) -> Modif
 
 def _exponent(evaluator: Evaluator, expression: Expression) -> float:
     arithmetic = evaluator.arithmetic
-    arithmetic.truncation = ""
+    arithmetic.doubt = ""
     value = evaluator.value(expression)
-    if arithmetic.truncation:
+    if arithmetic.doubt:
         # Whoever writes `pow(1/2)` means a square root, not the identity.
-        arithmetic.divides_integers = False
+        usual, arithmetic.divides_integers = arithmetic.divides_integers, False
+        arithmetic.doubt = ""
         try:
             value = evaluator.value(expression)
         finally:
-            arithmetic.divides_integers = True
+            arithmetic.divides_integers = usual
         evaluator.tape.note_ambiguity(
-            "the division in this power is read as a real one; "
+            arithmetic.doubt
+            or "the division in this power is read as a real one; "
             "tools that divide integers, as OpenQASM 3 does, round it towards 0"
         )
     power = angle(known(value, "the power"))
@@ -79,6 +81,8 @@ def modify(tape: Tape, first: int, modifiers: Modifiers, controls: tuple[int, ..
                 "tools disagree on the global phase of U, u2 and u3, which matters under a "
                 "control; it is read as Qiskit and Braket do, with a real top left entry"
             )
+    # Past the first control, the rotations that the engine will make count towards the limit.
+    tape.spend(sum(max(0, 2 ** (prefix + gate.name).count("ctrl@") - 2) for gate in gates))
     tape.gates += [Gate(prefix + name, controls + on, *rest) for name, on, *rest in gates]  # type: ignore[arg-type]
 
 

@@ -10,6 +10,7 @@ from openqasm3 import parser as openqasm
 
 from metamorphq_ci.model.limits import Limits
 from metamorphq_ci.model.site import InputError, Site
+from metamorphq_ci.readers.qasm.advice import syntax_error
 from metamorphq_ci.readers.qasm.source import Source
 from metamorphq_ci.readers.qasm.syntax import Statement
 from metamorphq_ci.readers.qasm.translation import Translator
@@ -50,8 +51,8 @@ class _Lexer(_GENERATED.qasm3Lexer):  # type: ignore[misc]
 
     def notifyListeners(self, error: Any) -> None:
         start = self._tokenStartCharIndex
-        message = f"syntax error: unexpected character {self.source.code[start]!r}"
-        raise InputError(message, self.source.site(start, start + 1))
+        fault = f"unexpected character {self.source.code[start]!r}"
+        raise syntax_error(self.source, start, start + 1, fault)
 
 
 class _Visitor(openqasm.QASMNodeVisitor):
@@ -101,12 +102,12 @@ class ReferenceParser:
         if earlier and (at_end or earlier[-1].line < token.line):
             last = earlier[-1]
             site = self.source.site(last.start, last.stop + 1)
-            if last.text[-1].isalnum() or last.text in ("]", ")"):
+            if last.text[-1].isalnum() or last.text[-1] in '])"':
                 return InputError(f"syntax error: a `;` is missing after `{last.text[:40]}`", site)
             if at_end:
                 return InputError("syntax error: the file ends within a statement", site)
-        site = self.source.site(token.start, token.stop + 1)
-        return InputError(f"syntax error: unexpected `{token.text[:40]}`", site)
+        fault = f"unexpected `{token.text[:40]}`"
+        return syntax_error(self.source, token.start, token.stop + 1, fault)
 
 
 def _parse(tokens: Any, mode: Any) -> Any:

@@ -11,6 +11,10 @@ _REMARK = re.compile(
     r'"[^"\n]*"|//.*|/\*(?s:.*?)(?:\*/|\Z)|#pragma\b.*|\n[ \t]*+(?:pragma\b|@[^\W\d]).*'
 )
 _HEADER = re.compile(r"\s*+(OPENQASM\s+([0-9]{1,9})(?:\.[0-9]+)?)\s*+(;?)")
+# Braket writes these operations as pragmas. All other pragmas leave the state alone.
+_OPERATION = re.compile(r"\s*+(#?pragma\s+braket\s+(?:unitary|noise))\b")
+# The reference parser would take minutes to find the fault in a much longer one.
+_LONGEST_STATEMENT = 500_000
 
 
 class Source:
@@ -23,6 +27,7 @@ class Source:
         if any(mark in text for mark in ("//", "/*", "pragma", "@")):
             self.code = _REMARK.sub(self._blank, text)
         self.start = 0  # where the statements begin
+        self._refuse_long_statements()
         stated = self._read_header()
         self.version = version or stated or (2 if '"qelib1.inc"' in self.code else 3)
 
@@ -32,9 +37,26 @@ class Source:
             return remark
         if remark.startswith("/*") and not remark.endswith("*/", 2):
             raise InputError("this comment is never closed", self.site(*match.span()))
+        if operation := _OPERATION.match(self.code, *match.span()):
+            message = f"`{operation[1]}` changes the state, and is not modelled"
+            raise UnsupportedError(message, self.site(*operation.span(1)))
         if "\n" not in remark:
             return " " * len(remark)
         return "\n".join(" " * len(line) for line in remark.split("\n"))
+
+    def _refuse_long_statements(self) -> None:
+        code = self.code
+        # A statement that is too long lies across one of these offsets.
+        end = 0
+        for offset in range(0, len(code), _LONGEST_STATEMENT):
+            if offset < end:
+                continue
+            start, end = code.rfind(";", 0, offset) + 1, code.find(";", offset)
+            end = len(code) if end < 0 else end
+            text = code[start:end].lstrip()
+            if len(text) - text.count(" ") - text.count("\n") > _LONGEST_STATEMENT:
+                message = f"a statement is too long: the limit is {_LONGEST_STATEMENT:,} characters"
+                raise InputError(message, self.site(end - len(text), end))
 
     def _read_header(self) -> int | None:
         header = _HEADER.match(self.code)

@@ -28,7 +28,7 @@ class Stream:
         self.interpreter = Interpreter(self.tape, source.version, stated, self._include)
         self._sources: dict[str, Source] = {}
         self._open: list[Path] = []  # the files that are being read
-        self._literals: list[str] = []
+        self._literals: set[str] = set()
 
     def circuit(self) -> Circuit:
         tape = self.tape
@@ -45,7 +45,8 @@ class Stream:
             raise error(fault.message, site) from None
         except RecursionError:
             raise InputError("the program nests too deeply", tape.site) from None
-        parameters = tuple(self.interpreter.evaluator.arithmetic.parameters)
+        arithmetic = self.interpreter.evaluator.arithmetic
+        parameters = tuple(arithmetic.parameters)
         return Circuit(
             self.main.path,
             tape.width,
@@ -55,6 +56,7 @@ class Stream:
             bound=not parameters,
             precision=precision_of(" ".join(self._literals)),
             ambiguities=tuple(tape.ambiguities),
+            constant_inputs=tuple(arithmetic.constant_inputs),
         )
 
     def _read(self, source: Source) -> None:
@@ -80,7 +82,7 @@ class Stream:
             statement, offset = parser.statement(clause)
             text = parser.source.code[clause.start(1) : offset]
             if "." in text and statement[0] != "include":
-                self._literals.append(text)
+                self._literals.add(text)
             interpreter.run(statement)
             if statement[0] not in ("call", "idle") or evaluator.subroutines:
                 shortcut.forget()

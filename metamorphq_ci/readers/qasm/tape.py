@@ -70,6 +70,10 @@ class Tape:
         if self.steps > self._ceilings[1]:
             raise self.too_much("the program runs too many statements")
 
+    def handle(self, elements: int) -> None:
+        """Counts the copying of qubits or terms, of which many cost as much as one statement."""
+        self.spend(elements // 16)
+
     def too_much(self, what: str) -> Invalid:
         if self._open_ended:
             what = f"{self._open_ended} does not end within 1/{_OPEN_ENDED_SHARE} of the gate limit"

@@ -29,8 +29,11 @@ def declare_input(evaluator: Evaluator, kind: Type, name: str) -> None:
     def element(label: str) -> Value:
         if kind[0] in _REAL:
             return evaluator.arithmetic.free(label)
+        evaluator.arithmetic.constant_inputs.append(label)
         if label in stated:
-            return stated[label]
+            if stated[label] % 1:
+                raise Invalid(f"`{label}` is an integer, but `parameters` gives {stated[label]}")
+            return int(stated[label])
         return Unknown(f"the {kind[0]} input `{label}`, which `parameters` gives no value")
 
     evaluator.declare(name, _new(evaluator, kind, name, element))
@@ -38,7 +41,7 @@ def declare_input(evaluator: Evaluator, kind: Type, name: str) -> None:
 
 def _new(evaluator: Evaluator, kind: Type, name: str, element: Callable[[str], Value]) -> Variable:
     size = evaluator.size(kind[1])
-    shape = [evaluator.size(dimension) or 1 for dimension in kind[2]]
+    shape = [evaluator.size(dimension) or 0 for dimension in kind[2]]
 
     def filled(label: str, shape: Sequence[int]) -> Value:
         if not shape:
@@ -46,7 +49,7 @@ def _new(evaluator: Evaluator, kind: Type, name: str, element: Callable[[str], V
         return [filled(f"{label}[{index}]", shape[1:]) for index in range(shape[0])]
 
     if shape:
-        evaluator.reserve(math.prod(shape))
+        evaluator.reserve(math.prod(length or 1 for length in shape))
     return Variable(filled(name, shape), kind[0], size)
 
 
@@ -119,6 +122,7 @@ def bind(evaluator: Evaluator, kind: Type, name: str, given: Variable) -> None:
     size = evaluator.size(kind[1])
     if kind[0] == "qubit":
         qubits = Register(map(Qubit, qubits_of(given.value)))
+        evaluator.tape.handle(len(qubits))
         if len(qubits) != (size or 1):
             raise Invalid(f"`{name}` takes {counted(size or 1, 'qubit')}, not {len(qubits)}")
         given = Variable(qubits if size else qubits[0])
