@@ -10,8 +10,6 @@
   description: Check the quantum circuits that a commit affects.
   entry: metamorphq check --changed
   language: python
-  # prek installs no bytecode, so the first run must be free to write it. pre-commit compiles.
-  env: { PYTHONDONTWRITEBYTECODE: "" }
   types: []
   types_or: [file, symlink, directory]
   always_run: true

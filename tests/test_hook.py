@@ -57,11 +57,10 @@ def commit(repository, files, folder="."):
 
 def test_the_hooks_differ_only_in_their_environment():
     first, second = hooks().values()
-    assert {key for key in first | second if first.get(key) != second.get(key)} == {
+    assert {key for key in first | second if first[key] != second[key]} == {
         "id",
         "description",
         "language",
-        "env",
     }
 
 
