@@ -1,22 +1,26 @@
 """Puts each circuit together with its spec."""
 
+import math
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from metamorphq_ci.discovery import is_sidecar, sidecar_of
-from metamorphq_ci.model.circuit import Circuit
 from metamorphq_ci.model.project import Claims, Project
+from metamorphq_ci.model.report import Verdict
 from metamorphq_ci.model.site import InputError, Site, UnsupportedError
-from metamorphq_ci.model.spec import Case, Spec
+from metamorphq_ci.model.spec import Case
 from metamorphq_ci.readers.claims import comment_claims, sidecar_claims
 from metamorphq_ci.readers.consistency import ensure_consistent
 from metamorphq_ci.readers.files import read_text
 from metamorphq_ci.readers.qasm import read_qasm
 from metamorphq_ci.readers.settings import Settings
-from metamorphq_ci.readers.spec import agree, read_spec, validate
-from metamorphq_ci.rules.registry import rule_ids
+from metamorphq_ci.readers.spec import read_spec, validate
+from metamorphq_ci.rules.judgement import judge
+from metamorphq_ci.rules.registry import LAWS, rule_ids
+from metamorphq_ci.rules.tolerance import energy_tolerance
 
 if TYPE_CHECKING:
     from metamorphq_ci.readers.python.tracing import Build, Request, Traced
@@ -77,8 +81,9 @@ def module_request(path: Path, settings: Settings) -> "tuple[Request, Places] | 
     places = None
     try:
         places = places_beside(path, settings)
-        for claims in (places.shared, *places.own):
-            validate(claims)
+        for values, sites in (places.shared, *places.own):
+            # `couplings` may name wires, which only the circuit knows.
+            validate(Claims({key: values[key] for key in values if key != "couplings"}, sites))
         source = read_text(path, settings.project)
         if not binds(source, "build_circuit"):
             message = "this module has a spec, but does not bind `build_circuit`, so it is not run"
@@ -103,51 +108,53 @@ def load_module(
     places = places.including(traced.claims)
     has_spec = request.has_spec or places.has_spec
     try:
-        return [_built(build, places, has_spec, project) for build in traced.builds]
+        return [_best_reading(build, places, has_spec, project) for build in traced.builds]
     except InputError as error:
         return [Failure(path, error, has_spec, has_spec)]
 
 
-def _built(build: "Build", places: Places, has_spec: bool, project: Project) -> Case:
-    circuit = build.circuit
-    if isinstance(circuit, Circuit):
-        spec = read_spec(*places, project, dict(circuit.labels))
-    else:
-        spec = read_spec(*places, project, {})
-        circuit = _returned_qasm(circuit.text, circuit.site, spec, project)
+def _best_reading(build: "Build", places: Places, has_spec: bool, project: Project) -> Case:
+    """Where the code can be read in several ways, the first that breaks the fewest rules."""
+    from metamorphq_ci.readers.python.cases import cases_of
 
-    measured, layout = build.hamiltonian, build.layout
-    if measured is not None:
-        key = next((key for key in spec.sites if key.startswith("hamiltonian")), "hamiltonian")
-        is_own = any(key in claims.values for claims in places.own)
-        if not is_own:
-            spec = spec._replace(hamiltonian=measured, sites={**spec.sites, key: build.site})
-        elif not (spec.layout or layout or agree(spec.hamiltonian, measured)):
-            message = f"`{key}` is not the Hamiltonian that the circuit itself measures"
-            raise InputError(message, spec.sites[key])
-    named = spec.hamiltonian.qubits if spec.hamiltonian else []
-    if spec.layout or (layout and named and named[-1] >= len(layout)):
-        layout = None
-    return _completed(Case(circuit, spec, has_spec, build.site, build.variant, layout))
+    def completed(case: Case, reading: "Build") -> Case:
+        case = _completed(case._replace(variant=build.variant))
+        return _without_ideal_energy(case, reading.ideal_energy, project)
 
-
-def _returned_qasm(text: str, site: Site, spec: Spec, project: Project) -> Circuit:
-    """The text is in no file, so everything in it is laid at the builder's line."""
-    try:
-        circuit = read_qasm(text, Path(site.path), project, spec.parameters)
-    except InputError as error:
-        message = f"in line {error.site.line} of the QASM that this returns: {error.message}"
-        raise type(error)(message, site) from error
-
-    def moved(old: Site) -> Site:
-        return site._replace(caller=old.caller and moved(old.caller), inside=old.inside)
-
-    return circuit._replace(
-        gates=[gate._replace(site=moved(gate.site)) for gate in circuit.gates],
-        parameters=tuple(parameter._replace(site=site) for parameter in circuit.parameters),
-        measurements=tuple(m._replace(site=site) for m in circuit.measurements),
-        ambiguities=tuple((site, message) for _, message in circuit.ambiguities),
+    first, *others = (
+        (case, reading)
+        for reading in (build, *build.others)
+        for case in cases_of(reading, *places, has_spec, project)
     )
+    best = completed(*first)
+    fewest = _violations(best, project) if others else 0
+    for other in others:
+        with suppress(InputError):
+            if fewest and (count := _violations(case := completed(*other), project)) < fewest:
+                best, fewest = case, count
+    return best
+
+
+def _violations(case: Case, project: Project, *rules: str) -> int:
+    outcomes = judge(case, project.limits, rules or [info.id for info in LAWS]).outcomes
+    return sum(outcome.verdict is Verdict.VIOLATED for outcome in outcomes.values())
+
+
+def _without_ideal_energy(case: Case, ideal: float | None, project: Project) -> Case:
+    """An energy from Qiskit's Statevector is no fault, though the gates may give another."""
+    from metamorphq_ci.readers.python.cases import without_energy
+
+    claimed = case.spec.energy
+    if ideal is None or claimed is None or case.spec.hamiltonian is None:
+        return case
+    rounding = 2e-4 * sum(map(abs, case.spec.hamiltonian.terms.values()))
+    differs = abs(ideal - claimed) > energy_tolerance(case.spec, claimed, rounding)
+    if differs or not _violations(case, project, "L10"):
+        return case
+    verb = "may be" if math.isnan(ideal) else "is"
+    reason = f"it {verb} that of an exact exponential, which the gates only approximate"
+    circuit, spec = without_energy(case.circuit, case.spec, reason)
+    return case._replace(circuit=circuit, spec=spec)
 
 
 def _completed(case: Case) -> Case:

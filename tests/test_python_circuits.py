@@ -219,7 +219,9 @@ def test_builds_do_not_grow_with_the_parameters(angle, most):
     ("function", "cause"),
     [
         (lambda a: qml.RX(a, 0) if a > 0 else qml.RY(a, 0), "gates change"),
-        (lambda a: (qml.H(0), abs(a) > 1e-9 and qml.RX(a, 0)), "gates change"),
+        (lambda a: (qml.H(0), a > 0 and qml.RX(a, 0)), "gates change"),
+        (lambda a: (qml.H(0), a and qml.PSWAP(a, [0, 1])), "gates change"),
+        (lambda a: qml.qaoa.maxcut(nx.path_graph(2)), "made inside the circuit"),
         (lambda a: qml.RX(a, 0 if a < 4 else 1), "gates change"),
         (lambda a: qml.RX(a + np.random.default_rng().random(), 0), "one call to the next"),
         (lambda a: a and qml.RX(a, 0), "gates change"),
@@ -250,7 +252,30 @@ def test_wire_labels_follow_the_device():
     assert build.circuit.labels == (("b", 1), ("a", 2))
     assert build.circuit.gates[0].qubits == (2, 1)
     assert build.hamiltonian.terms == {(0, 4): 1, (1, 0): 0}
-    assert traced.claims.values == {"couplings": [[2, 1]]}
+    assert traced.claims.values == {"couplings": [["a", "b"]]}
+
+
+@pytest.mark.parametrize(
+    ("used", "order"),
+    [("c a b", "a b c"), ("q10 q2 anc q1", "q1 q2 q10 anc"), ("bob alice", "bob alice")],
+)
+def test_labels_with_no_device_follow_their_series(used, order):
+    circuit = circuit_of(lambda: [qml.H(wire) for wire in used.split()])
+    assert dict(circuit.labels) == {wire: qubit for qubit, wire in enumerate(order.split())}
+
+
+def test_rotations_that_are_left_out_at_zero_keep_their_place():
+    @qml.compile
+    @qml.qnode(qml.device("default.qubit"))
+    def qnode(a, b):
+        qml.RY(a, 0)
+        qml.RY(a, 0)
+        qml.CNOT([0, 1])
+        qml.RX(b, 0)
+        return qml.probs()
+
+    angles = [gate.angles for gate in circuit_of(qnode).gates]
+    assert angles == [(Affine({0: 2.0}),), (), (Affine({1: 1.0}),)]
 
 
 class Unreachable(qml.devices.Device):
@@ -303,7 +328,7 @@ def test_pennylane_sites():
 
     first, second, third = (gate.site for gate in circuit_of(function).gates[:3])
     assert source_at(first) == source_at(second) == "qml.RY(angle, wires=0)"
-    assert (source_at(first.caller), first.inside) == ("layer(angle)", "layer")
+    assert (source_at(first.caller), first.inside) == ("layer(angle)", "layer()")
     assert (source_at(third), third.caller) == ("qml.qaoa.mixer_layer(angle, MIXER)", None)
 
 
@@ -321,7 +346,7 @@ def test_qiskit_sites_survive_composing_and_binding():
     assert sites[2].startswith("whole.compose(library")
 
 
-def test_a_layout_is_given_unless_the_hamiltonian_has_it_applied():
+def test_a_layout_is_carried_and_known_to_be_applied():
     source = QuantumCircuit(2)
     source.rzz(ParameterVector("θ", 1)[0], 0, 1)
     line = [[0, 1], [1, 2], [2, 3]]
@@ -330,7 +355,7 @@ def test_a_layout_is_given_unless_the_hamiltonian_has_it_applied():
     assert circuit_of(routed).parameters[0].name == "θ[0]"
     assert build_of((routed, hamiltonian)).layout == (3, 2)
     applied = build_of((routed, hamiltonian.apply_layout(routed.layout)))
-    assert (applied.layout, applied.hamiltonian.qubits) == (None, [3])
+    assert (applied.is_routed, applied.hamiltonian.qubits) == (True, [3])
 
 
 class QubitOperator:

@@ -120,20 +120,65 @@ def test_shape_is_found(function, names):
     assert [p.name for p in circuit_of(function).parameters if not p.sources] == names
 
 
+def layer(row, qubits=3):
+    for qubit in range(qubits):
+        qml.RY(row[qubit], qubit)
+    qml.CZ([0, 1])
+
+
+def followed(gammas, betas):
+    for index in range(len(gammas)):
+        turn(gammas[index], betas[index])
+
+
+def brickwork(t):
+    for depth, row in enumerate(t):
+        for qubit in range(4):
+            qml.RY(row[qubit], qubit)
+        for qubit in range(depth % 2, 3, 2):
+            qml.CZ([qubit, qubit + 1])
+
+
+def open_both_ways(t):
+    for row in t:
+        layer(row, len(row))
+
+
+def two_design(a, t):
+    qml.SimplifiedTwoDesign(a, t, range(3))
+
+
+QAOA = {"ansatz": "qaoa", "layers": 3}
+CHOSEN = [
+    (lambda t: [turn(*pair) for pair in zip(t[0], t[1], strict=True)], QAOA, grid("t", 2, 3)),
+    (lambda t: [turn(t[i], t[i + 1]) for i in range(0, len(t), 2)], QAOA, grid("t", 6)),
+    (followed, QAOA, grid("gammas", 3) + grid("betas", 3)),
+    (lambda t: [layer(row) for row in t], {}, grid("t", 2, 3)),
+    (lambda t: [layer(row) for row in t], {"entanglers": 5}, grid("t", 5, 3)),
+    (lambda t: [layer(row, 7) for row in t.reshape(-1, 7)], {"layers": 3}, grid("t", 21)),
+    (lambda t: [layer(t[3 * i :]) for i in range(len(t) // 3)], {"layers": 4}, grid("t", 12)),
+    (brickwork, {"entanglers": 6}, grid("t", 4, 4)),
+    (lambda t: layer(t, len(t)), {"hamiltonian": "Z0 Z3"}, grid("t", 4)),
+    (open_both_ways, {"hamiltonian": "Z0 Z3", "layers": 3}, grid("t", 3, 4)),
+    (two_design, {"entanglers": 6}, grid("a", 3) + grid("t", 3, 2, 2)),
+]
+
+
+@pytest.mark.parametrize(("function", "claims", "names"), CHOSEN)
+def test_the_claims_settle_an_open_length(function, claims, names):
+    assert [parameter.name for parameter in circuit_of(function, **claims).parameters] == names
+
+
 @pytest.mark.parametrize(
     "function",
     [
-        lambda t: turn(*t),
         lambda t: turn(t[0], t[-1]),
         lambda t: turn(np.sum(t)),
-        lambda t: turn(*t.reshape(-1, 7)[:, 0]),
-        lambda t: turn(*(t[i] for i in range(len(t) // 30))),
-        lambda a, b: [turn(*pair) for pair in zip(a, b, strict=False)],
-        lambda t: qml.StronglyEntanglingLayers(t, range(2)),
-        lambda x, w: (qml.AngleEmbedding(x, range(3)), qml.BasicEntanglerLayers(w, range(3))),
+        lambda t: layer(t, len(t)),
+        lambda t: [qml.RY(angle, index % 3) for index, angle in enumerate(t)],
     ],
 )
-def test_a_length_that_the_code_leaves_open_is_not_guessed(function):
+def test_a_length_that_counts_neither_layers_nor_known_qubits_is_not_guessed(function):
     with pytest.raises(UnsupportedError, match="state `parameter-shape`"):
         circuit_of(function)
 

@@ -2,31 +2,47 @@
 
 import inspect
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
 from metamorphq_ci.model.angle import Parameter, Point, flatten_values, free_parameter
 from metamorphq_ci.model.circuit import Circuit
-from metamorphq_ci.model.hamiltonian import Hamiltonian
 from metamorphq_ci.model.project import Claims
 from metamorphq_ci.model.site import InputError, Site, UnsupportedError
-from metamorphq_ci.readers.python.calls import Builder, Outcome, Text, beside, snapshot, unpair
+from metamorphq_ci.readers.python.calls import (
+    Builder,
+    Made,
+    Outcome,
+    Text,
+    beside,
+    snapshot,
+    unpair,
+)
 from metamorphq_ci.readers.python.circuits import (
     Family,
     fitted_circuit,
+    fitted_text,
     used_parameters,
     without_parameters,
 )
-from metamorphq_ci.readers.python.claims import hyphenated, label_names, plain, plain_claims
+from metamorphq_ci.readers.python.claims import (
+    hyphenated,
+    plain,
+    plain_claims,
+)
 from metamorphq_ci.readers.python.frames import Locator
 from metamorphq_ci.readers.python.frameworks import Snapshot, check_limit
-from metamorphq_ci.readers.python.operators import to_hamiltonian
+from metamorphq_ci.readers.python.inference import Inference
+from metamorphq_ci.readers.python.lengths import Wanted
+from metamorphq_ci.readers.python.observables import Observables
 from metamorphq_ci.readers.python.parameters import Hints, find_shapes, probe_values, stated_shapes
 from metamorphq_ci.readers.python.results import Build, QasmText, Traced
-from metamorphq_ci.readers.python.shapes import filled, leaf_name, leaves, shape_of
+from metamorphq_ci.readers.python.shapes import Shapes, filled, leaf_name, leaves, shape_of
 
 _LONGEST_VALUE = 16  # characters of an argument that a variant's name may show
+
+Reading = tuple[Made, Circuit | QasmText]
 
 
 def trace(
@@ -82,7 +98,8 @@ class _Tracer:
         self.arguments = arguments
         self.locator = locator
         self.limits = locator.project.limits
-        self.labels: dict[Any, int] = {}
+        self.observables = Observables(spec, site, locator.project)
+        self.labels: Mapping[Any, int] = {}
         table = self.claim("parameters")
         self.values: dict[str, object] = table if isinstance(table, dict) else {}
 
@@ -91,15 +108,16 @@ class _Tracer:
 
     def build(self, target: object, variant: str) -> Build:
         try:
-            made, circuit = self.descend(target)
-            self.labels = made.labels if isinstance(made, Snapshot) else {}
-            return Build(variant, circuit, self.hamiltonian(made), self.layout(made), self.site)
+            readings = self.descend(target)
+            self.labels = readings[0][0].labels
+            first, *others = (self.observables.build(*reading) for reading in readings)
+            return first._replace(variant=variant, others=tuple(others))
         except Exception as error:
             failure = self.locator.explain(error, self.site)
             suffix = f" (with {variant})" if variant else ""
             raise type(failure)(failure.message + suffix, failure.site) from None
 
-    def descend(self, target: object) -> tuple[Snapshot | Text, Circuit | QasmText]:
+    def descend(self, target: object) -> list[Reading]:
         """Calls factories until it has a circuit, or a function of the parameters."""
         unused = dict(self.arguments)
         outcome, observable, builder = Outcome(target), None, None
@@ -119,12 +137,12 @@ class _Tracer:
             what = f"`arguments` gives `{next(iter(unused))}`, which build_circuit does not take"
             raise InputError(what, self.spec.sites["arguments"])
         if builder and names:
-            return self.with_parameters(builder, names, observable)
+            return self.readings(builder, names, observable)
         made = beside(snapshot(outcome, self.site, self.locator), observable)
         if isinstance(made, Text):
-            return made, QasmText(made.qasm, self.site)
+            return [(made, QasmText(made.qasm, self.site))]
         free = self.free(list(made.symbols))
-        return made, fitted_circuit(Family(made, lambda _: made, free, self.site))
+        return [(made, fitted_circuit(Family(made, lambda _: made, free, self.site)))]
 
     def try_without_parameters(self, builder: Builder) -> tuple[list[str], Outcome]:
         """The arguments that hold the parameters or, if there are none, what the call gives."""
@@ -156,32 +174,62 @@ class _Tracer:
         namespace = getattr(inspect.unwrap(builder.function), "__globals__", {})
         return Hints(self.claim("parameter-shape"), site, self.arguments, self.values, namespace)
 
-    def with_parameters(
-        self, builder: Builder, names: list[str], observable: object
-    ) -> tuple[Snapshot | Text, Circuit | QasmText]:
-        shapes, inference = find_shapes(builder, names, self.hints(builder))
-        every = list(leaves(shapes))
+    def readings(self, builder: Builder, names: list[str], observable: object) -> list[Reading]:
+        def width(shapes: Shapes) -> int:
+            made = beside(builder.snapshot(probe_values(shapes, self.site), False), observable)
+            hamiltonian = self.observables.stated_or_measured(made)
+            return 1 + max(hamiltonian.qubits, default=-1) if hamiltonian else 0
+
+        found = find_shapes(builder, names, self.hints(builder), self.wanted(width))
         # A default is the circuit's own angle, unless the spec states another.
         defaults = {name: builder.slots[name].default for name in names}
         own = {k: plain(v, k, self.site) for k, v in defaults.items() if shape_of(v) is not None}
         self.values = own | self.values
+        readings = [self.with_parameters(builder, *found[0], observable)]
+        for shapes, inference in found[1:]:
+            with suppress(InputError):
+                readings.append(self.with_parameters(builder, shapes, inference, observable))
+        return readings
 
-        def rebuild(numbers: list[float]) -> Snapshot | Text:
+    def wanted(self, width: Callable[[Shapes], int]) -> Wanted:
+        def count(key: str) -> int:
+            claim = self.claim(key)
+            return min(claim, self.limits.gates) if type(claim) is int and claim > 0 else 0
+
+        is_qaoa = self.claim("ansatz") == "qaoa"
+        fragile = self.spec.values.keys() & {"couplings", "initial-state", "initial-energy"}
+        depth_matters = bool(fragile) and not is_qaoa
+        return Wanted(is_qaoa, count("layers"), count("entanglers"), depth_matters, width)
+
+    def with_parameters(
+        self, builder: Builder, shapes: Shapes, inference: Inference, observable: object
+    ) -> Reading:
+        every = list(leaves(shapes))
+
+        def rebuild(numbers: list[float]) -> Made:
             return beside(builder.snapshot(filled(shapes, iter(numbers)), False), observable)
 
         made = beside(builder.snapshot(probe_values(shapes, self.site)), observable)
         symbols = made.symbols if isinstance(made, Snapshot) else ()
         free = self.free([*map(leaf_name, every), *symbols])
-        if isinstance(made, Text):
-            stated = [parameter.values[Point.STATED] for parameter in free]
-            text: Any = made if any(map(math.isnan, stated)) else rebuild(stated)
-            return text, QasmText(text.qasm, self.site)
+        unstated = tuple(p.name for p in free if math.isnan(p.values[Point.STATED]))
+        stated = [parameter.values[Point.STATED] for parameter in free]
+        if isinstance(made, Snapshot):
+            circuit = fitted_circuit(Family(made, rebuild, free, self.site))
+            if made.source is not None and not unstated:
+                made = made._replace(source=builder.parsed(rebuild(stated)).source)
+        elif fitted := fitted_text(
+            Family(builder.parsed(made), lambda at: builder.parsed(rebuild(at)), free, self.site)
+        ):
+            circuit = fitted
+        else:
+            text: Any = made if unstated else rebuild(stated)
+            return text, QasmText(text.qasm, self.site, tuple(p.name for p in free), unstated)
 
-        circuit = fitted_circuit(Family(made, rebuild, free, self.site))
         if made.observable is not None:
             other = rebuild([0.3 + parameter.values[Point.PROBE] / 2 for parameter in free])
-            is_remade = other.observable is not made.observable
-            if is_remade and self.hamiltonian(other) != self.hamiltonian(made):
+            measured = self.observables.measured
+            if other.observable is not made.observable and measured(other) != measured(made):
                 raise UnsupportedError("the Hamiltonian changes with the parameters", self.site)
         used = {every[index] for index in used_parameters(circuit) if index < len(every)}
         invented = inference.invented(every, used)
@@ -193,28 +241,3 @@ class _Tracer:
         with suppress(ValueError):  # reported with the spec's other keys
             stated = flatten_values(self.values)
         return [free_parameter(name, self.site, stated.get(name, math.nan)) for name in names]
-
-    def hamiltonian(self, made: Snapshot | Text) -> Hamiltonian | None:
-        labels = made.labels if isinstance(made, Snapshot) else {}
-        if made.observable is None:
-            return None
-        if isinstance(made.observable, str):
-            from metamorphq_ci.readers.hamiltonian import read_hamiltonian
-
-            names = dict(label_names(labels))
-            return read_hamiltonian(made.observable, self.site, self.limits, names)
-        try:
-            return to_hamiltonian(made.observable, labels, self.site, self.limits)
-        except UnsupportedError:
-            if self.spec.values.keys() & {"hamiltonian", "hamiltonian-file"}:
-                return None
-            raise
-
-    def layout(self, made: Snapshot | Text) -> tuple[int, ...] | None:
-        """None where the Hamiltonian is on the device's qubits already, as an Estimator needs."""
-        if isinstance(made, Text) or made.layout is None:
-            return None
-        if "hamiltonian" in self.spec.values:
-            width = getattr(self.spec.values["hamiltonian"], "num_qubits", 0)
-            return None if width > len(made.layout) else made.layout
-        return None if getattr(made.observable, "num_qubits", 0) == made.width else made.layout

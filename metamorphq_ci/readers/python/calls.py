@@ -3,19 +3,28 @@
 import inspect
 import re
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from metamorphq_ci.model.site import InputError, Site
 from metamorphq_ci.readers.python.frames import Locator
-from metamorphq_ci.readers.python.frameworks import Snapshot, adapter, is_a
+from metamorphq_ci.readers.python.frameworks import Operation, Snapshot, adapter, is_a
 
 _ANGLE_NAME = re.compile(r"(\w+_)?(param(eter)?|weight|angle|theta|phi|gamma|beta|[θφγβ])s?")
 _SETTING_NAME = re.compile(r"(n|num)_\w+|n_?(qubits|wires|layers)|wires|qubits|graph|edges|depth")
 _SETTING_TYPE = re.compile(r"(<class ')?(int|str|bool|\S*Graph)\b")
 _LIST_TYPE = re.compile(r"(<class '|typing\.)?(list|tuple)\b", re.IGNORECASE)
+
+
+class Text(NamedTuple):
+    qasm: str
+    observable: object = None
+    labels: Mapping[Hashable, int] = {}
+
+
+Made = Snapshot | Text
 
 
 class Outcome(NamedTuple):
@@ -78,7 +87,7 @@ class Builder:
                 return Outcome(result)
         return Outcome(*adapter("pennylane").record(call, self.site))
 
-    def snapshot(self, values: Mapping[str, Any], with_sites: bool = True) -> "Snapshot | Text":
+    def snapshot(self, values: Mapping[str, Any], with_sites: bool = True) -> Made:
         outcome = self.run(values, with_sites)
         inner, observable = unpair(outcome.result)
         if not callable(inner):
@@ -90,10 +99,14 @@ class Builder:
             raise InputError(f"{what}, so the spec's `arguments` must give {names}", self.site)
         return beside(closure.snapshot({}, with_sites), observable)
 
+    def parsed(self, made: Made) -> Snapshot:
+        if isinstance(made, Snapshot):
+            return made
+        from metamorphq_ci.readers.python.texts import returned_qasm
 
-class Text(NamedTuple):
-    qasm: str
-    observable: object = None
+        circuit = returned_qasm(made.qasm, self.site, self.locator.project, {})
+        steps = [Operation(*gate) for gate in circuit.gates]
+        return Snapshot(steps, circuit.width, {}, circuit.measurements, made.observable)
 
 
 def unpair(result: object) -> tuple[object, object]:
@@ -105,11 +118,11 @@ def unpair(result: object) -> tuple[object, object]:
     return result, None
 
 
-def beside(circuit: Snapshot | Text, observable: object) -> Snapshot | Text:
+def beside(circuit: Made, observable: object) -> Made:
     return circuit if observable is None else circuit._replace(observable=observable)
 
 
-def snapshot(outcome: Outcome, site: Site, locator: Locator) -> Snapshot | Text:
+def snapshot(outcome: Outcome, site: Site, locator: Locator) -> Made:
     circuit, observable = unpair(outcome.result)
     if isinstance(circuit, str):
         return Text(circuit, observable)

@@ -9,8 +9,9 @@ import numpy as np
 
 from metamorphq_ci.model.angle import Affine, Angle, Parameter, Point
 from metamorphq_ci.model.circuit import Circuit, Gate
+from metamorphq_ci.model.gates import gate_type
 from metamorphq_ci.model.site import InputError, Site, UnsupportedError
-from metamorphq_ci.readers.python.calls import Text
+from metamorphq_ci.readers.python.calls import Made, Text
 from metamorphq_ci.readers.python.claims import label_names
 from metamorphq_ci.readers.python.fitting import Vector, fit
 from metamorphq_ci.readers.python.frameworks import Snapshot, adapter
@@ -22,7 +23,7 @@ class Family(NamedTuple):
     """A builder's circuits, as a function of the values of `free`."""
 
     first: Snapshot  # at Point.PROBE, with the user's lines
-    rebuild: Callable[[list[float]], Snapshot | Text]
+    rebuild: Callable[[list[float]], Made]
     free: list[Parameter]
     site: Site
 
@@ -43,6 +44,8 @@ def fitted_circuit(family: Family) -> Circuit:
             return None  # such as the root of a negative number, or a check of the range
         if isinstance(other, Text):
             raise UnsupportedError(_CHANGING, site)
+        if 0.0 in values and len(other.operations) < len(first.operations):
+            other = _with_dropped_rotations(first, other)
         if other is not first:
             _check_same_gates(first, other, site)
         return _angles(other, names, values)
@@ -66,6 +69,17 @@ def fitted_circuit(family: Family) -> Circuit:
         first.measurements,
         labels=label_names(first.labels),
     )
+
+
+def fitted_text(family: Family) -> Circuit | None:
+    """For QASM text. None where it has inputs of its own, or its angles are rounded."""
+    if any(isinstance(angle, Affine) for step in family.first.operations for angle in step.angles):
+        return None
+    try:
+        circuit = fitted_circuit(family)
+    except UnsupportedError:
+        return None
+    return None if any(parameter.sources for parameter in circuit.parameters) else circuit
 
 
 def used_parameters(circuit: Circuit) -> set[int]:
@@ -101,6 +115,20 @@ def _angles(snapshot: Snapshot, names: Sequence[str], values: Sequence[float]) -
         evaluate = adapter("qiskit").evaluate
         angles = [a if isinstance(a, float) else evaluate(a, named) for a in angles]
     return np.array(angles, dtype=float)
+
+
+def _with_dropped_rotations(first: Snapshot, other: Snapshot) -> Snapshot:
+    """Puts back the rotations by zero, which `qml.compile` and some authors leave out."""
+    left = other.operations[::-1]
+    steps = []
+    for step in first.operations:
+        if left and left[-1][:2] == step[:2]:
+            steps.append(left.pop())
+        elif step.angles:
+            zeros = (0.0,) * len(step.angles)
+            if not any(angle for _, angle in gate_type(step.name).steps(*zeros)):
+                steps.append(step._replace(angles=zeros))
+    return other._replace(operations=steps + left[::-1])
 
 
 def _check_same_gates(first: Snapshot, other: Snapshot, site: Site) -> None:

@@ -5,6 +5,7 @@ import os
 import random
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
 from enum import Enum
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from metamorphq_ci.model.project import Claims, Project
 from metamorphq_ci.model.site import InputError, Site
 from metamorphq_ci.readers.files import read_text
 from metamorphq_ci.readers.python.frames import Locator
-from metamorphq_ci.readers.python.operators import qubit_of, to_hamiltonian
+from metamorphq_ci.readers.python.operators import to_hamiltonian
 from metamorphq_ci.readers.python.results import Build, QasmText
 
 _ALL_BITS = 16  # up to this many, an objective is evaluated everywhere
@@ -79,7 +80,7 @@ def plain_claims(
         if key == "hamiltonian" and not isinstance(value, str | None):
             values[key] = to_hamiltonian(value, labels, site, project.limits)
         elif key == "couplings" and labels and not isinstance(value, str):
-            values[key] = _couplings(value, labels, site)
+            values[key] = _labelled_pairs(value, site)
         elif key not in ("arguments", "parameter-shape") and not (
             key == "objective" and callable(value)
         ):
@@ -87,9 +88,8 @@ def plain_claims(
 
     if callable(objective := own.values.get("objective")):
         site = own.sites["objective"]
-        stated = _stated_hamiltonian(values, own.sites, labels, project) or _stated_hamiltonian(
-            outer, dict.fromkeys(outer, site), labels, project
-        )
+        spec = Claims(dict(outer) | values, dict.fromkeys(outer, site) | own.sites)
+        stated = stated_hamiltonian(spec, labels, project)
         counts = {_problem_size(stated or build.hamiltonian, build, site) for build in builds}
         if len(counts) > 1:
             raise InputError("one `objective` cannot serve circuits of different sizes", site)
@@ -100,27 +100,29 @@ def plain_claims(
     return Claims(values, {key: own.sites[key] for key in values})
 
 
-def _couplings(value: Any, labels: Mapping[Hashable, int], site: Site) -> object:
-    pairs = getattr(value, "edges", value)
+def _labelled_pairs(value: Any, site: Site) -> object:
+    """Each wire as text, the form in which the circuit knows its labels, unless it is a number."""
     try:
-        return [[qubit_of(wire, labels, site) for wire in pair] for pair in pairs]
+        pairs = getattr(value, "edges", value)
+        return [[int(w) if isinstance(w, Integral) else str(w) for w in pair] for pair in pairs]
     except TypeError:
         raise InputError("`couplings` must be a list of pairs of wires", site) from None
 
 
-def _stated_hamiltonian(
-    values: Mapping[str, object],
-    sites: Mapping[str, Site],
-    labels: Mapping[Hashable, int],
-    project: Project,
+def stated_hamiltonian(
+    spec: Claims, labels: Mapping[Hashable, int], project: Project
 ) -> Hamiltonian | None:
     from metamorphq_ci.readers.hamiltonian import read_hamiltonian
 
-    key = next((key for key in _HAMILTONIAN_KEYS if key in values), None)
-    if key is None or not isinstance(text := values[key], str):
-        stated = values.get("hamiltonian")
-        return stated if isinstance(stated, Hamiltonian) else None
-    site = sites[key]
+    key = next((key for key in _HAMILTONIAN_KEYS if spec.values.get(key) is not None), None)
+    if key is None:
+        return None
+    value, site = spec.values[key], spec.sites[key]
+    if isinstance(value, Hamiltonian):
+        return value
+    if not isinstance(value, str | os.PathLike):
+        return to_hamiltonian(value, labels, site, project.limits)
+    text = os.fspath(value)
     if key == "hamiltonian-file":
         path = Path(site.path).parent / text
         text, site = read_text(path, project, site), Site(str(path))

@@ -95,7 +95,8 @@ def _site_at(code: CodeType, offset: int, caller: Site | None) -> Site:
     path = code.co_filename
     line, last_line, start, end = next(islice(code.co_positions(), max(offset, 0) // 2, None))
     line = line or code.co_firstlineno
-    inside = code.co_name if caller else ""
+    # With its brackets, a function called `r` or `swap` is not taken for that gate's definition.
+    inside = f"{code.co_name}()" if caller else ""
     if caller and inside.startswith("<") and (caller.path, caller.line) == (path, line):
         inside = caller.inside  # a comprehension is no call worth showing
         caller = caller.caller

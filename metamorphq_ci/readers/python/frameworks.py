@@ -38,6 +38,8 @@ class Snapshot(NamedTuple):
     observable: object = None
     layout: tuple[int, ...] | None = None
     symbols: tuple[str, ...] = ()  # Qiskit's own parameters
+    source: object = None  # the Qiskit circuit itself
+    device_order: tuple[int, ...] = ()  # the qubits as PennyLane's device lists them
 
 
 def adapter(framework: str) -> ModuleType:

@@ -1,4 +1,4 @@
-"""Finds the shapes of parameter arguments, and refuses where more than one would do.
+"""Finds the shapes of parameter arguments, and which of their lengths the code leaves open.
 
 Probes and error messages give the least shapes that the builder accepts. Real builds then show
 whether longer arguments would give another circuit.
@@ -6,19 +6,19 @@ whether longer arguments would give another circuit.
 
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from copy import deepcopy
 from traceback import extract_tb, walk_tb
 
+from metamorphq_ci.model.angle import Point
 from metamorphq_ci.readers.python.probes import Axis, Cut, Probe, Survey
-from metamorphq_ci.readers.python.shapes import Leaf, Shape
-
-Shapes = dict[str, Shape]
+from metamorphq_ci.readers.python.shapes import Leaf, Shapes, Sketch
 
 _ATTEMPTS = 100
 _DEEPEST = 4
 _LONGEST_SCAN = 256
+_FAR = 24
 _LONGEST_GUESS = 1 << 16
 _ORDINALS = {"first": 0, "second": 1, "third": 2, "last": -1}
 _TOO_FLAT = re.compile(
@@ -27,25 +27,33 @@ _TOO_FLAT = re.compile(
 )
 
 
-class AmbiguousShapeError(Exception):
-    """Its argument is the name of the builder's argument."""
-
-
 class Inference:
-    def __init__(self, names: Sequence[str], ragged: bool) -> None:
+    def __init__(
+        self,
+        names: Sequence[str],
+        survey: Survey,
+        call: Callable[[Mapping[str, Probe]], object],
+        build: Callable[[Shapes, Point], Sketch | None],  # None on an error
+    ) -> None:
         self.names = names
-        self.survey = Survey(ragged)
+        self.survey = survey
+        self.call = call
+        self.build = build
+        self.open: list[Leaf] = []  # the axes that may have any length
 
     def shapes(self) -> Shapes:
         return {name: self.survey.shape((name,)) for name in self.names}
 
-    def explore(self, call: Callable[[Mapping[str, Probe]], object]) -> None:
+    def _probe(self) -> None:
+        self.call({name: self.survey.probe((name,)) for name in self.names})
+
+    def explore(self) -> None:
         """Finds the least shapes that work or, if none does, those that get furthest."""
         first_at: dict[object, dict[Leaf, Axis]] = {}
         for _ in range(_ATTEMPTS):
             before = self.shapes()
             try:
-                call({name: self.survey.probe((name,)) for name in self.names})
+                self._probe()
                 return
             except Exception as error:
                 place = tuple(line for _, line in walk_tb(error.__traceback__))
@@ -71,47 +79,85 @@ class Inference:
                         return self.survey.probe((name,))
         return self.survey.latest
 
-    def settle(self, build: Callable[[Shapes], object]) -> Shapes:
-        """Lengthens each axis while the circuit takes more. `build` gives None on an error."""
-        axes = {
-            path: axis
-            for path, axis in self.survey.axes.items()
-            if axis.was_measured and not axis.is_exact
-        }
+    def resized(self, sizes: Mapping[Leaf, int]) -> tuple[Shapes, Sketch | None]:
+        """The shapes and the circuit with some axes at other lengths."""
+        kept, self.survey.latest = self.survey.axes, None
+        self.survey.axes = deepcopy(kept)
+        try:
+            for path, size in sizes.items():
+                self.survey.axes[path].size = size
+            if (sketch := self.build(before := self.shapes(), Point.PROBE)) is None:
+                # In `for i in range(len(gammas))`, `betas[i]` makes the other array follow.
+                with suppress(Exception):
+                    self._probe()
+                for path, axis in kept.items():
+                    if axis.was_measured:
+                        self.survey.axes[path].size = sizes.get(path, axis.size)
+                if self.shapes() != before:
+                    sketch = self.build(self.shapes(), Point.PROBE)
+            return self.shapes(), sketch
+        finally:
+            self.survey.axes = kept
 
-        def circuit(sizes: Mapping[Axis, int]) -> object:
-            with _resized(sizes):
-                return build(self.shapes())
+    def _circuit(self, sizes: Mapping[Leaf, int]) -> Sketch | None:
+        return self.resized(sizes)[1]
 
-        def far(paths: Sequence[Leaf], times: int) -> dict[Axis, int]:
-            return {axes[path]: times * max(self._far(path), axes[path].size) for path in paths}
-
+    def settle(self) -> None:
+        """Lengthens each axis while the circuit takes more, or finds that there is no end."""
+        axes = self.survey.axes
+        measured = [path for path, axis in axes.items() if axis.was_measured and not axis.is_exact]
         # Together first: `zip(gammas, betas)` hides the length of each from a test of the other.
-        for paths in [list(axes)] * (len(axes) > 1) + [[path] for path in axes]:
-            if paths and (longest := circuit(far(paths, 1))) is not None:
-                if circuit(far(paths, 2)) != longest:
-                    raise AmbiguousShapeError(paths[0][0])
-                for axis, size in far(paths, 1).items():
-                    axis.size = size
-            elif len(paths) == 1:
-                axis = axes[paths[0]]
-                while circuit({axis: axis.size + 1}) is not None:
-                    axis.size += 1
-                    if axis.size > _LONGEST_SCAN:
-                        raise AmbiguousShapeError(paths[0][0])
-                axis.is_exact = True
+        if measured and not self._settle_far(measured):
+            bounded = [p for p in measured if self._circuit(self._at_least([p], _FAR)) is None]
+            for path in bounded:
+                self._scan(path)
+            rest = [path for path in measured if path not in bounded]
+            if rest and not (bounded and self._settle_far(rest)):
+                for path in rest:
+                    if not self._settle_far([path]):
+                        self._scan(path)
 
-        chosen = circuit({}) if axes else None
-        for path, axis in axes.items():
-            together = {other: other.size + 1 for other in axes.values()}
-            for sizes in (together, {axis: axis.size + 2}, {axis: axis.size * 2}):
-                if circuit(sizes) not in (None, chosen):
-                    raise AmbiguousShapeError(path[0])
-        return self.shapes()
+        closed = {path: axes[path].size for path in measured if path not in self.open}
+        chosen = self._circuit({}) if closed else None
+        for path, size in closed.items():
+            if any(self._circuit({path: n}) not in (None, chosen) for n in (size + 2, size * 2)):
+                self.open.append(path)
+        if closed and not self.open:
+            longer = self._circuit({path: size + 1 for path, size in closed.items()})
+            self.open = [] if longer in (None, chosen) else list(closed)
 
-    def _far(self, path: Leaf) -> int:
-        """A length past what a loop over qubits takes, and with many divisors."""
-        return 720 if sum(other[0] == path[0] for other in self.survey.axes) == 1 else 24
+    def _settle_far(self, paths: list[Leaf]) -> bool:
+        """False if the builder refuses long axes."""
+        sizes = self._at_least(paths, _FAR)
+        if (long := self._circuit(sizes)) is None:
+            return False
+        longer = self._circuit(_doubled(sizes, paths))
+        if not (longer and _has_more_layers(longer, long)):
+            # A loop over qubits may end later. 720 has many divisors, for `reshape(-1, n)`.
+            flat = [p for p in paths if sum(other[0] == p[0] for other in self.survey.axes) == 1]
+            if flat:
+                sizes |= self._at_least(flat, 720)
+                if (long := self._circuit(sizes)) is None:
+                    return False
+                longer = self._circuit(_doubled(sizes, paths))
+        for path in paths:
+            others = [other for other in paths if other != path]
+            if longer != long and (not others or self._circuit(_doubled(sizes, others)) != longer):
+                self.open.append(path)
+            else:
+                self.survey.axes[path].size = sizes[path]
+        return True
+
+    def _scan(self, path: Leaf) -> None:
+        axis = self.survey.axes[path]
+        for size in range(axis.size + 1, _LONGEST_SCAN):
+            if self._circuit({path: size}) is None:
+                axis.size, axis.is_exact = size - 1, True
+                return
+        self.open.append(path)
+
+    def _at_least(self, paths: Iterable[Leaf], size: int) -> dict[Leaf, int]:
+        return {path: max(size, self.survey.axes[path].size) for path in paths}
 
     def invented(self, every: Sequence[Leaf], used: set[Leaf]) -> set[Leaf]:
         """The unused numbers that exist only because of how the shapes were guessed."""
@@ -125,16 +171,14 @@ class Inference:
         }
 
 
-@contextmanager
-def _resized(sizes: Mapping[Axis, int]) -> Iterator[None]:
-    before = {axis: axis.size for axis in sizes}
-    for axis, size in sizes.items():
-        axis.size = size
-    try:
-        yield
-    finally:
-        for axis, size in before.items():
-            axis.size = size
+def _doubled(sizes: Mapping[Leaf, int], paths: Sequence[Leaf]) -> dict[Leaf, int]:
+    return {path: size * (1 + (path in paths)) for path, size in sizes.items()}
+
+
+def _has_more_layers(longer: Sketch, long: Sketch) -> bool:
+    """Whether it has many more gates, on no new qubits."""
+    is_as_wide = {wires for _, wires, _ in longer} == {wires for _, wires, _ in long}
+    return is_as_wide and len(longer) - len(long) >= 4 * _FAR
 
 
 def _learn(probe: Probe, error: Exception) -> None:

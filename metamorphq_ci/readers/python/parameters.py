@@ -2,14 +2,18 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from metamorphq_ci.model.angle import Point, free_parameter
 from metamorphq_ci.model.site import InputError, Site, UnsupportedError
-from metamorphq_ci.readers.python.calls import Builder, Text
-from metamorphq_ci.readers.python.frameworks import Snapshot
-from metamorphq_ci.readers.python.inference import AmbiguousShapeError, Inference, Shapes
+from metamorphq_ci.readers.python.calls import Builder
+from metamorphq_ci.readers.python.inference import Inference
+from metamorphq_ci.readers.python.lengths import Wanted, likely_shapes
+from metamorphq_ci.readers.python.probes import Survey
 from metamorphq_ci.readers.python.shapes import (
+    Shapes,
+    Sketch,
     count,
     filled,
     leaf_name,
@@ -58,7 +62,10 @@ def stated_shapes(builder: Builder, hints: Hints) -> Shapes:
     return shapes
 
 
-def find_shapes(builder: Builder, names: list[str], hints: Hints) -> tuple[Shapes, Inference]:
+def find_shapes(
+    builder: Builder, names: list[str], hints: Hints, wanted: Wanted
+) -> list[tuple[Shapes, Inference]]:
+    """Each set of shapes that the builder may be meant for, the likeliest first."""
     stated = stated_shapes(builder, hints)
     known: Shapes = {}
     for name in names:
@@ -70,42 +77,70 @@ def find_shapes(builder: Builder, names: list[str], hints: Hints) -> tuple[Shape
             () if _FLOAT.fullmatch(annotation) else None,
             (annotation.count("float"),) if _FLOATS.fullmatch(annotation) else None,
         ]
-        if found := [shape for shape in candidates if shape is not None]:
-            known[name] = found[0]
-    try:
-        shapes, inference = _infer(builder, [name for name in names if name not in known], known)
-    except AmbiguousShapeError as error:
-        # A module that runs its circuit tends to keep the values under the argument's name.
-        kept = {name: shape_of(hints.namespace.get(name)) for name in names if name not in known}
-        shapes = {name: shape for name, shape in kept.items() if shape is not None}
-        if len(shapes) < len(kept) or _circuit(builder, known | shapes) is None:
-            what = f"the circuit depends on how long `{error}` is, which the code does not say"
-            raise UnsupportedError(f"{what}: state `parameter-shape`", builder.site) from None
-        inference = Inference([], ragged=False)
-    return {name: (known | shapes)[name] for name in names}, inference
+        if given := [shape for shape in candidates if shape is not None]:
+            known[name] = given[0]
+    unknown = [name for name in names if name not in known]
+
+    def readings(inference: Inference) -> list[tuple[Shapes, Inference]]:
+        ours = wanted._replace(width=lambda shapes: wanted.width(known | shapes))
+        found = _closed(inference, hints, ours, builder.site)
+        return [({name: (known | shapes)[name] for name in names}, inference) for shapes in found]
+
+    first = _infer(builder, unknown, known, contrary=False)
+    found = readings(first)
+    if first.survey.has_guessed:
+        with suppress(InputError):
+            found += readings(_infer(builder, unknown, known, contrary=True))
+    return found
 
 
-def probe_values(shapes: Shapes, site: Site) -> dict[str, Any]:
+def _closed(inference: Inference, hints: Hints, wanted: Wanted, site: Site) -> list[Shapes]:
+    """The inferred shapes, with a choice for the lengths that the code leaves open."""
+    if not inference.open:
+        return [inference.shapes()]
+    # A module that runs its circuit tends to keep the values under the argument's name.
+    kept: Any = {name: shape_of(hints.namespace.get(name)) for name in inference.names}
+    found = [kept] if None not in kept.values() and inference.build(kept, Point.PROBE) else []
+    if not found or wanted.layers or wanted.entanglers:
+        found += [shapes for shapes in likely_shapes(inference, wanted) if shapes != kept]
+    if not found:
+        what = f"the circuit depends on how long `{inference.open[0][0]}` is"
+        raise UnsupportedError(
+            f"{what}, which the code does not say: state `parameter-shape`", site
+        )
+    return found
+
+
+def probe_values(shapes: Shapes, site: Site, point: Point = Point.PROBE) -> dict[str, Any]:
     names = map(leaf_name, leaves(shapes))
-    numbers = (free_parameter(name, site).values[Point.PROBE] for name in names)
+    numbers = (free_parameter(name, site).values[point] for name in names)
     return {name: filled(shape, numbers) for name, shape in shapes.items()}
 
 
-def _infer(builder: Builder, names: list[str], known: Shapes) -> tuple[Shapes, Inference]:
-    if not names:
-        return {}, Inference([], ragged=False)
+def _infer(builder: Builder, names: list[str], known: Shapes, contrary: bool) -> Inference:
     others = probe_values(known, builder.site)
     failures = []
-    for ragged in (False, True):
-        inference = Inference(names, ragged)
-        inference.explore(lambda probes: builder.run(others | dict(probes), with_sites=False))
-        shapes = inference.settle(lambda tried: _circuit(builder, known | tried))
+    # Some templates look at their weights only once they are expanded, which a snapshot does.
+    for call, ragged in ((builder.run, False), (builder.run, True), (builder.snapshot, False)):
+        inference = Inference(
+            names,
+            Survey(ragged, contrary),
+            lambda probes, call=call: call(others | dict(probes), with_sites=False),  # type: ignore[misc]
+            lambda shapes, point: _sketch(builder, known | shapes, point),
+        )
+        if not names:
+            return inference
+        inference.explore()
+        inference.settle()
+        if inference.open:
+            return inference
+        shapes = inference.shapes()
         try:
             builder.snapshot(probe_values(known | shapes, builder.site), with_sites=False)
         except Exception as error:
             failures.append((error, shapes))
         else:
-            return shapes, inference
+            return inference
 
     cause, shapes = failures[0]
     advice = ""
@@ -115,12 +150,11 @@ def _infer(builder: Builder, names: list[str], known: Shapes) -> tuple[Shapes, I
     raise builder.locator.explain(cause, builder.site, advice)
 
 
-def _circuit(builder: Builder, shapes: Shapes) -> object:
-    """Something to compare, or None if the builder does not take these shapes."""
+def _sketch(builder: Builder, shapes: Shapes, point: Point) -> Sketch | None:
+    """None if the builder does not take these shapes."""
     try:
-        made: Snapshot | Text = builder.snapshot(probe_values(shapes, builder.site), False)
+        made = builder.snapshot(probe_values(shapes, builder.site, point), with_sites=False)
+        made = builder.parsed(made)
     except Exception:
         return None
-    if isinstance(made, Text):
-        return made.qasm
-    return [(name, wires, str(angles)) for name, wires, angles, _ in made.operations]
+    return [(name, wires, tuple(map(str, angles))) for name, wires, angles, _ in made.operations]

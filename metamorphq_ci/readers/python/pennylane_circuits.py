@@ -1,5 +1,6 @@
 """Gets a tape out of PennyLane code without executing it, and reads the tape."""
 
+import re
 import sys
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ from metamorphq_ci.readers.python.frames import Locator
 from metamorphq_ci.readers.python.frameworks import Operation, Snapshot, check_limit, replaced
 from metamorphq_ci.readers.python.pennylane_gates import SITE, Expander
 
+_NUMBER = re.compile(r"\d+")
 _LOCAL_DEVICES = ("default.", "lightning.qubit", "null.", "reference.")
 # What a QNode seems to return. If the builder returns another number, its cost is not the expval.
 _ENERGY = np.float64(0.318309886)
@@ -113,8 +115,8 @@ def snapshot(recording: Recording, site: Site, locator: Locator) -> Snapshot:
     declared = recording.qnode.device.wires if recording.qnode else None
     if declared:
         _check_wires(tape, set(declared), site)
-    wires = [*(declared or ()), *tape.wires, *(wire for step in operations for wire in step.wires)]
-    index = _indices(list(dict.fromkeys(wires)))
+    used = [*dict.fromkeys([*tape.wires, *(wire for step in operations for wire in step.wires)])]
+    index = _indices(list(dict.fromkeys([*(declared or ()), *_in_series(used)])))
     width = max(index.values(), default=-1) + 1
     check_limit(limits, "qubits", width, site)
     return Snapshot(
@@ -126,6 +128,7 @@ def snapshot(recording: Recording, site: Site, locator: Locator) -> Snapshot:
         {wire: qubit for wire, qubit in index.items() if wire != qubit},
         tuple(Measurement(index[wire], position, at) for wire, position, at in measured),
         observable if recording.is_cost else None,
+        device_order=tuple(index[wire] for wire in declared or ()),
     )
 
 
@@ -183,3 +186,16 @@ def _indices(wires: list[Any]) -> dict[Hashable, int]:
     index: dict[Hashable, int] = {w: int(w) for w in wires if isinstance(w, Integral) and w >= 0}  # type: ignore[operator]
     free = (qubit for qubit in range(2 * len(wires)) if qubit not in index)
     return index | dict(zip([wire for wire in wires if wire not in index], free, strict=False))
+
+
+def _in_series(labels: list[Any]) -> list[Any]:
+    """Sorts `a`, `b` and `q2`, `q10`. Labels of several stems keep the order of the stems."""
+    if all(len(str(label)) == 1 for label in labels):
+        return sorted(labels, key=str)
+    stems: dict[str, int] = {}
+
+    def place(label: object) -> tuple[int, list[int]]:
+        stem = stems.setdefault(_NUMBER.sub("", str(label)), len(stems))
+        return stem, [int(number) for number in _NUMBER.findall(str(label))]
+
+    return sorted(labels, key=place)

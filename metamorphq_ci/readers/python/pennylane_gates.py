@@ -119,6 +119,9 @@ class Expander:
             case qml.operation.Channel():
                 raise UnsupportedError(f"{operator.name} is noise, which is not modelled", site)
         if not operator.has_decomposition:
+            if isinstance(operator, qml.ops.Sum | qml.ops.SProd):
+                what = "PennyLane applies a Hamiltonian that is made inside the circuit as a gate"
+                raise UnsupportedError(f"{what}, which is not unitary: make it outside", site)
             raise UnsupportedError(f"{operator.name} cannot be written as unitary gates", site)
         steps = []
         for part in operator.decomposition():

@@ -63,8 +63,10 @@ class Cut(NamedTuple):
 class Survey:
     """What the probes have learnt. In a path, None stands for every index of an axis."""
 
-    def __init__(self, ragged: bool) -> None:
+    def __init__(self, ragged: bool = False, contrary: bool = False) -> None:
         self.ragged = ragged  # whether the items of an argument may differ in shape
+        self.contrary = contrary  # whether to make each guess the less likely way
+        self.has_guessed = False
         self.axes: dict[Leaf, Axis] = {}
         self.keys: dict[Leaf, dict[str, None]] = {}
         self.latest: Probe | None = None  # the likely subject of an error message
@@ -187,10 +189,11 @@ class Probe:
         others = [operand for operand in operands if operand is not self]
         if others and all(isinstance(o, Real) and not isinstance(o, Probe) for o in others):
             return self
-        # `gamma * weights` scales them all, but `thetas * weights` pairs them off.
-        if len(self.path) == 1 and self.path[0].endswith("s"):
-            for other in others:
-                if isinstance(other, np.ndarray) and not self.dimensions():
+        for other in others:
+            if isinstance(other, np.ndarray) and other.ndim and not self.dimensions():
+                # `gamma * weights` likely scales them all, and `thetas * weights` pairs them off.
+                self.survey.has_guessed = True
+                if (len(self.path) == 1 and self.path[0].endswith("s")) != self.survey.contrary:
                     for cut, length in zip(self.deepen(other.ndim), other.shape, strict=True):
                         cut.pin(length)
         return function(*_solid(operands)) if others or self.dimensions() else self
@@ -220,6 +223,10 @@ class _ShapeOf(tuple[int, ...]):
 
     probe: Probe
     __hash__ = tuple.__hash__
+
+    def __getitem__(self, key: Any) -> Any:
+        self.probe.survey.latest = self.probe
+        return super().__getitem__(key)
 
     def __eq__(self, other: object) -> bool:
         if other and not self:

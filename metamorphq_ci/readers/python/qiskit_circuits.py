@@ -16,9 +16,11 @@ from qiskit.circuit import (
     ParameterExpression,
     QuantumCircuit,
 )
+from qiskit.quantum_info import SparsePauliOp, Statevector
 
 from metamorphq_ci.model.circuit import Measurement
 from metamorphq_ci.model.gates import GATE_NAMES
+from metamorphq_ci.model.hamiltonian import Hamiltonian, letter_at
 from metamorphq_ci.model.limits import Limits
 from metamorphq_ci.model.site import Site, UnsupportedError
 from metamorphq_ci.readers.python.frames import Locator
@@ -35,6 +37,7 @@ from metamorphq_ci.readers.python.frameworks import (
 # (earlier links, position, name, site). A copy of the circuit shares it safely.
 _TRAIL = "_metamorphq_trail"
 _SPELLINGS = {"mcx": "c3x", "c3sx": "c3sqrtx", "rcccx": "rc3x", "global_phase": "gphase"}
+_WIDEST_MATRIX, _WIDEST_STATE = 9, 18  # qubits that Qiskit simulates in a moment
 
 
 class _Link:
@@ -106,7 +109,43 @@ def snapshot(circuit: Any, site: Site, locator: Locator) -> Snapshot:
         check_limit(limits, "gates", len(operations), at)
     layout = tuple(circuit.layout.final_index_layout()) if circuit.layout else None
     symbols = tuple(parameter.name for parameter in circuit.parameters)
-    return Snapshot(operations, circuit.num_qubits, {}, tuple(measurements), None, layout, symbols)
+    width = circuit.num_qubits
+    return Snapshot(operations, width, {}, tuple(measurements), None, layout, symbols, circuit)
+
+
+def ideal_energy(
+    circuit: Any, values: Mapping[str, float], hamiltonian: Hamiltonian
+) -> float | None:
+    """Statevector takes the exact exponential of a PauliEvolutionGate, not its product formula."""
+    widest = max((gate.num_qubits for gate in _inexact_evolutions(circuit)), default=0)
+    if not widest:
+        return None
+    if widest > _WIDEST_MATRIX or circuit.num_qubits > _WIDEST_STATE:
+        return math.nan
+    qubits = range(circuit.num_qubits)
+    labels = ["".join(letter_at(pauli, q) for q in reversed(qubits)) for pauli in hamiltonian.terms]
+    bound = circuit.assign_parameters({p: values[p.name] for p in circuit.parameters})
+    bound.remove_final_measurements()
+    if "measure" in bound.count_ops():
+        return None
+    operator = SparsePauliOp(labels, list(hamiltonian.terms.values()))
+    return float(Statevector(bound).expectation_value(operator).real)
+
+
+def _inexact_evolutions(circuit: Any) -> Iterator[Any]:
+    for gate in (item.operation for item in circuit.data if not item.is_standard_gate()):
+        if gate.name == "PauliEvolution":
+            parts = gate.operator if isinstance(gate.operator, list) else [gate.operator]
+            paulis = SparsePauliOp.sum(list(map(_as_paulis, parts))).paulis
+            if len(paulis.commutes_with_all(paulis)) < len(paulis):
+                yield gate
+        elif (body := getattr(gate, "definition", None)) is not None:
+            yield from _inexact_evolutions(body)
+
+
+def _as_paulis(operator: Any) -> Any:
+    is_paulis = isinstance(operator, SparsePauliOp)
+    return operator if is_paulis else SparsePauliOp.from_sparse_observable(operator)
 
 
 def evaluate(expression: Any, values: Mapping[str, float]) -> float:

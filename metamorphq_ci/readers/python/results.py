@@ -23,6 +23,8 @@ class Request(NamedTuple):
 class QasmText(NamedTuple):
     text: str
     site: Site
+    filled: tuple[str, ...] = ()  # the builder's parameters, whose values are written into it
+    unstated: tuple[str, ...] = ()  # those of them whose values are arbitrary
 
 
 class Build(NamedTuple):
@@ -31,6 +33,13 @@ class Build(NamedTuple):
     hamiltonian: Hamiltonian | None  # from an expval, or returned beside the circuit
     layout: tuple[int, ...] | None  # where a transpiler left each of the author's qubits
     site: Site
+    is_routed: bool = False  # the Hamiltonian has had `layout` applied
+    device_order: tuple[int, ...] = ()  # the qubits as PennyLane's device lists them
+    # What Qiskit's Statevector gives, where it takes an exponential that no gates give exactly;
+    # NaN if that is too large to work out.
+    ideal_energy: float | None = None
+    # The other readings of code that allows several. A claim is false only if it is so in all.
+    others: tuple["Build", ...] = ()
 
 
 class Traced(NamedTuple):

@@ -11,6 +11,9 @@ import numpy as np
 Shape: TypeAlias = tuple[int, ...] | list["Shape"] | dict[str, "Shape"]
 # An argument's name, then the keys that lead to one number in it.
 Leaf = tuple[Any, ...]
+Shapes = dict[str, Shape]  # by argument
+# Enough of a circuit to tell it from another: each gate's name, qubits and angles.
+Sketch = list[tuple[str, tuple[int, ...], tuple[str, ...]]]
 
 
 def stated_shape(claim: object, arguments: Mapping[str, object]) -> Shape:
