@@ -59,6 +59,15 @@ def test_an_open_depth_is_one_at_which_the_couplings_hold():
     assert "error L1" in findings(layers, couplings="linear")
 
 
+def test_an_open_depth_may_follow_the_entanglers():
+    def model(x, weights):
+        qml.AngleEmbedding(x, range(3), rotation="Y")
+        qml.BasicEntanglerLayers(weights, range(3))
+
+    assert findings(model, entanglers=6) == []
+    assert findings(model, entanglers=7) == ["error L1"]
+
+
 def test_an_open_depth_shows_a_fault_of_the_second_layer():
     def qaoa(gammas, betas):
         for wire in range(2):
@@ -147,3 +156,18 @@ def test_a_function_with_a_gates_name_is_no_gate():
         qml.RY(angle, 0)
 
     assert findings(lambda t: r(t), rotations=["y"]) == []
+
+
+def test_bits_may_be_an_array():
+    def excited(t):
+        qml.X(0)
+        qml.SingleExcitation(t, [0, 1])
+
+    assert findings(excited, initial_state=qml.qchem.hf_state(1, 2)) == []
+    assert findings(excited, initial_state=[0, 1]) == ["error L3"]
+
+
+def test_parameters_beside_a_circuit_are_no_hamiltonian():
+    circuit, angles = QuantumCircuit(1), ParameterVector("t", 1)
+    circuit.ry(angles[0], 0)
+    assert check(lambda: (circuit, angles), spec={"rotations": ["y"]}).verdicts["L1"] == "holds"

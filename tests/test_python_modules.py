@@ -211,3 +211,19 @@ def test_the_caller_imports_no_framework():
     )
     output = subprocess.check_output([sys.executable, "-c", code], cwd=Path(os.sep), text=True)
     assert output.strip() == "set()"
+
+
+def test_data_is_found_from_the_root_or_beside_the_module(tmp_path):
+    write(
+        tmp_path,
+        {
+            "lab/data.txt": "OPENQASM 3;",
+            "lab/root.py": "def build_circuit():\n    return open('lab/data.txt').read()",
+            "lab/late.py": "def build_circuit():\n    return open('data.txt').read()",
+            "lab/early.py": "TEXT = open('data.txt').read()\nbuild_circuit = lambda: TEXT",
+            "lab/lost.py": "\nx = 1\nopen('lost.txt')" + BUILDER,
+        },
+    )
+    *found, lost = trace(tmp_path, "lab/root.py", "lab/late.py", "lab/early.py", "lab/lost.py")
+    assert [traced.builds[0].circuit.text for traced in found] == ["OPENQASM 3;"] * 3
+    assert (lost.site.line, "lost.txt" in lost.message) == (2, True)

@@ -114,7 +114,7 @@ def unpair(result: object) -> tuple[object, object]:
     if isinstance(result, tuple | list) and len(result) == 2:
         first = result[0]
         if callable(first) or isinstance(first, str) or _is_tape(first) or _is_qiskit(first):
-            return first, result[1]
+            return first, None if _is_parameters(result[1]) else result[1]
     return result, None
 
 
@@ -136,6 +136,13 @@ def snapshot(outcome: Outcome, site: Site, locator: Locator) -> Made:
         found = "None" if circuit is None else f"a value of type {type(circuit).__name__}"
         raise InputError(f"build_circuit applies no gates and gives {found}, not {forms}", site)
     return beside(adapter("pennylane").snapshot(recording, site, locator), observable)
+
+
+def _is_parameters(value: object) -> bool:
+    """Qiskit code often returns these beside its circuit, for the caller to bind."""
+    if isinstance(value, list | tuple):
+        return all(map(_is_parameters, value))
+    return any(is_a(value, "qiskit.circuit", kind) for kind in ("Parameter", "ParameterVector"))
 
 
 def _is_tape(value: object) -> bool:

@@ -81,6 +81,8 @@ def plain_claims(
             values[key] = to_hamiltonian(value, labels, site, project.limits)
         elif key == "couplings" and labels and not isinstance(value, str):
             values[key] = _labelled_pairs(value, site)
+        elif key in ("initial-state", "ground-state"):
+            values[key] = _bits(plain(value, key, site))
         elif key not in ("arguments", "parameter-shape") and not (
             key == "objective" and callable(value)
         ):
@@ -98,6 +100,12 @@ def plain_claims(
         except Exception as error:
             raise locator.explain(error, site) from None
     return Claims(values, {key: own.sites[key] for key in values})
+
+
+def _bits(value: object) -> object:
+    if isinstance(value, list) and all(bit in (0, 1) for bit in value):
+        return "".join(str(int(bit)) for bit in value)
+    return value
 
 
 def _labelled_pairs(value: Any, site: Site) -> object:

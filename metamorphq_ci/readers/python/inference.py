@@ -108,11 +108,13 @@ class Inference:
         measured = [path for path, axis in axes.items() if axis.was_measured and not axis.is_exact]
         # Together first: `zip(gammas, betas)` hides the length of each from a test of the other.
         if measured and not self._settle_far(measured):
-            bounded = [p for p in measured if self._circuit(self._at_least([p], _FAR)) is None]
-            for path in bounded:
-                self._scan(path)
-            rest = [path for path in measured if path not in bounded]
-            if rest and not (bounded and self._settle_far(rest)):
+            rest = []
+            for path in measured:
+                if self._circuit(self._at_least([path], _FAR)) is None:
+                    self._scan(path)
+                else:
+                    rest.append(path)
+            if rest and (rest == measured or not self._settle_far(rest)):
                 for path in rest:
                     if not self._settle_far([path]):
                         self._scan(path)

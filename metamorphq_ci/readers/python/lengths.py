@@ -110,15 +110,17 @@ def _depths(at_depth: Callable[[int], _Step], wanted: Wanted) -> Sequence[int]:
 
     if wanted.layers and wanted.is_qaoa:
         return [wanted.layers]
+    depths = []
     if wanted.layers:
         # An HEA's `layers` counts rotations, of which one step may add several.
         before, after = at_depth(1).rotations(), at_depth(2).rotations()
-        depths = {reaching(wanted.layers, before[key], after[key]) for key in after - before}
-        return sorted(depths, reverse=True)
+        found = {reaching(wanted.layers, before[key], after[key]) for key in after - before}
+        depths += sorted(found, reverse=True)
     if wanted.entanglers:
         # Two steps at a time, since brickwork's layers alternate.
         first, third = at_depth(1).entanglers(), at_depth(3).entanglers()
         depth = 2 * reaching(wanted.entanglers, first, third) - 1 if third > first else 1
         is_too_deep = depth > 1 and at_depth(depth - 1).entanglers() >= wanted.entanglers
-        return [depth - is_too_deep]
-    return _USUAL_DEPTHS if wanted.depth_matters else _USUAL_DEPTHS[:1]
+        depths.append(depth - is_too_deep)
+    usual = _USUAL_DEPTHS if wanted.depth_matters else _USUAL_DEPTHS[:1]
+    return list(dict.fromkeys(depths)) or usual

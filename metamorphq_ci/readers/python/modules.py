@@ -3,6 +3,7 @@
 import ast
 import importlib
 import importlib.util
+import os
 import re
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -38,6 +39,18 @@ class ImportWatcher:
 
 
 def trace_module(request: Request, locator: Locator) -> Traced:
+    """From the repository's root or, if it misses a file there, from the module's own folder."""
+    try:
+        return _trace_from_here(request, locator)
+    except (FileNotFoundError, InputError) as error:
+        is_missing = isinstance(error, FileNotFoundError) or "FileNotFoundError" in str(error)
+        if not is_missing or request.path.parent.samefile("."):
+            raise
+    os.chdir(request.path.parent)
+    return _trace_from_here(request, locator)
+
+
+def _trace_from_here(request: Request, locator: Locator) -> Traced:
     path = request.path
     tree = ast.parse(path.read_bytes(), str(path))
     module = _import(path, tree, locator.project.root)
@@ -84,7 +97,11 @@ def _import(path: Path, tree: ast.Module, root: Path) -> ModuleType:
     spec = importlib.util.spec_from_loader(name, loader)
     assert spec
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    loader.exec_module(module)
+    try:
+        loader.exec_module(module)
+    except BaseException:
+        del sys.modules[name]
+        raise
     return module
 
 
