@@ -55,7 +55,6 @@ def test_the_getting_started_page(tmp_path):
         ('hamiltonian = "Z0"\nhamiltonian-file = "h.txt"', 2, "not both"),
         ('hamiltonian = "Z0 Z1"\nlayout = [1, 1]', 2, "two qubits in one place"),
         ("spin = 0", 1, "needs `spin-order"),
-        ('mixer = "xy"', 1, 'needs `ansatz = "qaoa"`'),
         ("parameters = {c = 1}", 1, "no parameter `c`"),
         ('symmetries = ["X0 + X1"]', 1, "one Pauli string"),
         ('ignore = ["L13"]', 1, "`L13` is not a rule"),

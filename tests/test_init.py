@@ -5,7 +5,7 @@ import tomllib
 
 import pytest
 from support import checked, command, program, write_case
-from test_rules import QAOA_FAULTS, RING, bound, qaoa
+from test_rules import COST, MIXER, PLUS, QAOA_FAULTS, RING, bound, qaoa
 
 from metamorphq_ci.authoring.proposals import Proposal
 from metamorphq_ci.authoring.sidecar import add_claims
@@ -57,8 +57,24 @@ def test_a_near_miss_is_reported_and_not_enshrined(tmp_path, fault):
     assert f"warning[{rule} " in done.stdout
 
 
-def test_a_trained_circuit_that_sits_on_a_bit_string_conserves_nothing(tmp_path):
-    _, claims = init(tmp_path, program(2, "ry(3.1416) q[0]; ry(0.0001) q[1]; cz q[0], q[1]"))
+@pytest.mark.parametrize(
+    "body",
+    [
+        COST + MIXER,
+        PLUS + COST,
+        PLUS + COST + MIXER.replace("rx", "ry"),
+        PLUS + "h q[1];" + COST + MIXER,
+        PLUS + COST + MIXER.replace("b) q[2]", "b + 0.3) q[2]"),
+    ],
+)
+def test_a_wrong_start_or_mixer_is_not_enshrined(tmp_path, body):
+    done, claims = init(tmp_path, qaoa(body), {"hamiltonian": RING})
+    assert (done.returncode, claims) == (0, {"hamiltonian": RING})
+    assert "otherwise QAOA" in done.stdout
+
+
+def test_a_trained_circuit_that_happens_to_rest_in_a_sector_conserves_nothing(tmp_path):
+    _, claims = init(tmp_path, program(2, "ry(0.7) q[0]; ry(3.14159265) q[1]; cx q[0], q[1]"))
     assert "particles" not in claims
 
 

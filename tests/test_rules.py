@@ -1,5 +1,6 @@
 """Each rule fires on its fault, and is silent on the correct twin."""
 
+import random
 import re
 from math import pi
 
@@ -343,3 +344,82 @@ def test_dead_parameters(body, phrase):
 def test_a_last_z_rotation_is_only_a_note():
     result = check(program(1, "ry(a) q; rz(b) q", "a b"), hamiltonian="Z0")
     assert [finding.level for finding in result.findings] == ["note"]
+
+
+def chain(weights, angles, **spec):
+    gates = "".join(f"rzz({angle}) q[{q}], q[{q + 1}];" for q, angle in enumerate(angles))
+    terms = " + ".join(f"{weight} * Z{q} Z{q + 1}" for q, weight in enumerate(weights))
+    text = program(len(weights) + 1, f"h q; {gates} rx(0.4) q")
+    return check(text, ansatz="qaoa", angles="variational", hamiltonian=terms, **spec)
+
+
+@pytest.mark.parametrize("scale", [0.003, 0.1, 2])
+def test_rounded_weights_leave_no_room_for_a_flipped_sign(scale):
+    rng = random.Random(0)
+    for _ in range(30):
+        weights = [round(scale * rng.uniform(0.05, 1), 4) for _ in range(4)]
+        angles = [round(1.3 * weight / max(weights), 6) for weight in weights]
+        assert chain(weights, angles).outcomes["L7"].verdict == "holds"
+        angles[weights.index(max(weights))] *= -1
+        assert chain(weights, angles).outcomes["L7"].verdict == "violated"
+
+
+def test_angles_wrapped_by_too_many_turns_are_undecided():
+    weights = [2120, 752, 2391]
+    angles = [weight * 1.2345678 % (4 * pi) for weight in weights]
+    assert chain(weights, angles).outcomes["L7"].verdict == "undecided"
+    assert chain([2120, 2120, 2120], [5.0, 5.0, 2.5]).outcomes["L7"].verdict == "violated"
+
+
+CORRECT_ODDITIES = {
+    "six significant digits": (
+        "h q; crz(35.8539) q[0], q[1]; rz(-17.927) q[1]; rx(2.91398) q",
+        {"hamiltonian": "-3.0 * Z0 Z1 + 0 * Z2"},
+    ),
+    "a spare rz(0)": (
+        "h q; rz(0.3) q[0]; rzz(0.3) q[0], q[1]; rx(0.4) q; rz(0) q[0]",
+        {"hamiltonian": "Z0 + Z0 Z1", "layers": 1},
+    ),
+    "a W state before an XY mixer": (
+        "x q[0]; cry(1.2) q[0], q[1]; cx q[1], q[0]; rzz(0.3) q[0], q[1]; xy(0.4) q[1], q[2]",
+        {"hamiltonian": "Z0 Z1 + 0 * Z2", "mixer": "xy"},
+    ),
+    "a ramp that ends at 0": (
+        "h q; rzz(0 * g) q[0], q[1]; rx(g) q; rzz(g) q[0], q[1]; rx(0 * g) q",
+        {"hamiltonian": "Z0 Z1", "layers": 2},
+    ),
+    "one parameter for cost and custom mixer": (
+        "h q; rzz(g) q[0], q[1]; rx(2 * g) q",
+        {"hamiltonian": "Z0 Z1", "mixer": "custom"},
+    ),
+    "a Grover mixer around a W state": (
+        "cry(1.2) q[0], q[1]; rzz(g) q[0], q[1]; cry(-1.2) q[0], q[1]; "
+        "ctrl(2) @ p(b) q[0], q[1], q[2]; cry(1.2) q[0], q[1]",
+        {"hamiltonian": "Z0 Z1 + 0 * Z2", "mixer": "custom"},
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CORRECT_ODDITIES)
+def test_an_unusual_qaoa_gets_no_error(name):
+    body, spec = CORRECT_ODDITIES[name]
+    text = program(3, body, " ".join(sorted(set(re.findall(r"\b[gb]\b", body)))))
+    assert not findings(check(text, ansatz="qaoa", angles="variational", **spec), "error")
+
+
+def test_a_claim_that_no_gate_was_held_to_does_not_hold():
+    result = check(program(1, "rx(0.3) q"), rotations=["y"], angles="fixed")
+    assert result.outcomes["L1"].verdict == "undecided"
+    (warning,) = check(program(1, "ry(a) q", "a"), ansatz="hea", mixer="xy").findings
+    assert "`mixer` is not checked" in warning.message
+
+
+def test_a_symmetry_keeps_the_value_of_the_claimed_start():
+    spec = {"initial_state": "plus", "symmetries": ["X0 X1"], "angles": "fixed"}
+    assert is_silent(check(program(2, "h q; rzz(0.3) q[0], q[1]"), **spec))
+    assert violated(check(program(2, "h q; z q[0]; rzz(0.3) q[0], q[1]"), **spec)) == {"L9"}
+
+
+def test_a_small_hamiltonian_is_not_lost_in_its_rounding():
+    result = check(program(2, "x q"), hamiltonian="0.001 * Z0 Z1", objective="x0 + x1 - 2*x0*x1")
+    assert violated(result) == {"L11"}

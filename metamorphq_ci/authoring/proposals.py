@@ -23,11 +23,15 @@ from metamorphq_ci.physics.shape import (
 from metamorphq_ci.physics.simulation import BudgetError
 from metamorphq_ci.readers.spec import extended
 from metamorphq_ci.rules.judgement import judge, outcome_of
+from metamorphq_ci.rules.l01_structure import uneven_layers
 from metamorphq_ci.rules.l03_initial_state import bits_at_step_zero, wrong_qubits
 from metamorphq_ci.rules.l04_initial_energy import energy_at_step_zero
 from metamorphq_ci.rules.l06_ground_energy import lowest, sector_of
-from metamorphq_ci.rules.qaoa_audit import claimed_audit, resembled_audit
+from metamorphq_ci.rules.l09_conservation import first_break_in, particle_number
+from metamorphq_ci.rules.l12_dead_parameter import FLAT
+from metamorphq_ci.rules.qaoa_audit import claimed_audit
 from metamorphq_ci.rules.registry import RULES
+from metamorphq_ci.rules.resemblance import resembled_audit
 from metamorphq_ci.rules.rule import NoVerdictError
 from metamorphq_ci.rules.subject import Subject
 
@@ -73,7 +77,9 @@ Candidate = tuple[dict[str, Any], str]
 def propose(case: Case, limits: Limits) -> Proposals:
     before = judge(case, limits, _RULES)
     is_faulty = any(
-        finding.level is Level.ERROR or finding.rule in ("L3", "L7", "L8")
+        finding.level is Level.ERROR
+        or finding.rule in ("L3", "L7", "L8")
+        or finding.message == FLAT
         for finding in before.findings
     )
     if is_faulty or before.status is not Status.CHECKED:
@@ -138,6 +144,8 @@ def _is_layered(subject: Subject) -> bool:
     by_axis = rotations_by_axis(subject.circuit, subject.problem)
     for gates in by_axis.values():
         counts = {qubit: len(indices) for qubit, indices in gates.items()}
+        if sum(counts.values()) == 1 < len(by_axis) and len(counts) > 2:
+            continue
         odd = uneven_qubits(counts, usual(counts.values()), either_end=True)
         if len(odd) > min(2, len(counts) // 2):
             return False
@@ -172,7 +180,9 @@ def _shape(subject: Subject) -> Iterator[Candidate]:
         return
     values: dict[str, Any] = {}
     readings = {found[0] for gate in circuit.gates if gate.angles for found in axes_of(gate)}
-    if axes := sorted(set("".join(readings))):
+    # In uneven layers, an axis may be there by mistake.
+    is_uneven = subject.spec.ansatz == "hea" and any(uneven_layers(subject, None))
+    if (axes := sorted(set("".join(readings)))) and not is_uneven:
         values["rotations"] = axes
     values["entanglers"] = len(entanglers_of(circuit))
     if pairs := couplings_of(circuit).keys():
@@ -192,17 +202,12 @@ def _occupations(subject: Subject) -> list[float]:
 def _particles(subject: Subject) -> Iterator[Candidate]:
     if subject.spec.start in ("zero", "plus"):
         return
-    is_trained = subject.circuit.bound or not subject.circuit.parameters
-    bits = None if is_trained else bits_at_step_zero(subject)
-    if bits is None:
-        occupations = _occupations(subject)
-        # A trained circuit may sit on one bit string by luck, not by symmetry.
-        if abs(sum(occupations) - round(sum(occupations))) > 1e-7 or all(
-            min(share, 1 - share) < 1e-6 for share in occupations
-        ):
-            return
-    particles = bits.count("1") if bits else round(sum(occupations))
-    if 0 < particles < len(subject.problem):
+    # A trained circuit may have come to rest in one sector, so there it takes a proof.
+    if subject.circuit.bound and first_break_in(subject, particle_number(subject, 0)) is not None:
+        return
+    bits = bits_at_step_zero(subject) if subject.circuit.parameters else None
+    particles = bits.count("1") if bits else round(sum(_occupations(subject)))
+    if 0 < particles < len(subject.problem) and subject.form.rotations:
         yield {"particles": particles}, "L9" if subject.spec.ground_energy is None else "L9 L6"
 
 

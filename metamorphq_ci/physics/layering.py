@@ -10,9 +10,11 @@ from metamorphq_ci.model.hamiltonian import Pauli, bits_of
 from metamorphq_ci.model.precision import Precision
 from metamorphq_ci.physics.normal_form import NormalForm
 
-_TURNS = 4  # how far a wrapped angle is unwound, for each unit of the coefficients' range
+_TURNS = 4  # how far a wrapped angle is unwound, and again for each half unit of its weight
 _MOST_TURNS = 64
+HEAVIEST_UNWOUND = (_MOST_TURNS / _TURNS - 1) / 2
 _REFERENCES = 4
+_LOOSEST_GUESS = 0.02  # radians
 
 
 class Turn(NamedTuple):
@@ -21,6 +23,17 @@ class Turn(NamedTuple):
     pauli: Pauli
     angle: Angle
     parts: tuple[tuple[int, Angle], ...]  # each gate's index, and its share in the parameters
+    error: float  # how far rounding may have moved the angle
+
+    @property
+    def is_idle(self) -> bool:
+        """A literal angle of 0, which is no rotation at all."""
+        return not isinstance(self.angle, Affine) and mismatch(self.angle, 0.0) <= self.error
+
+
+def joined(pauli: Pauli, turns: Sequence[Turn]) -> Turn:
+    parts = tuple(part for turn in turns for part in turn.parts)
+    return Turn(pauli, sum(t.angle for t in turns), parts, sum(t.error for t in turns))
 
 
 class Layering(NamedTuple):
@@ -36,14 +49,16 @@ def by_string(turns: list[Turn]) -> dict[Pauli, list[Turn]]:
     return found
 
 
-def layering(form: NormalForm, problem: int, values: Sequence[float] | None) -> Layering:
+def layering(
+    form: NormalForm, problem: int, values: Sequence[float] | None, precision: Precision
+) -> Layering:
     """`problem` is the mask of the problem's qubits. With `values`, angles become numbers."""
     images = {pauli: form.frame.push(pauli) for pauli in {r.pauli for r in form.rotations}}
     spared = problem
     for (x, _), _ in images.values():
         spared |= x
 
-    merged: dict[tuple[Pauli, int], Turn] = {}
+    slots: dict[tuple[Pauli, int], list[Turn]] = defaultdict(list)
     strays = []
     for rotation in form.rotations:
         (x, z), sign = images[rotation.pauli]
@@ -56,15 +71,14 @@ def layering(form: NormalForm, problem: int, values: Sequence[float] | None) -> 
             continue
         share = rotation.angle if sign > 0 else -rotation.angle
         angle = share if values is None else evaluate(share, values)
-        turn = Turn((x, z), angle, ((rotation.gate, share),))
+        turn = Turn((x, z), angle, ((rotation.gate, share),), rounding(angle, precision))
         if not isinstance(share, Affine):
             if rotation.follows_a_parameter:
                 strays.append(turn)
-        elif earlier := merged.get(key := (turn.pauli, rotation.slot)):
-            merged[key] = Turn(turn.pauli, earlier.angle + angle, earlier.parts + turn.parts)
         else:
-            merged[key] = turn
-    return Layering(list(merged.values()), strays)
+            slots[turn.pauli, rotation.slot].append(turn)
+    turns = [joined(pauli, own) if own[1:] else own[0] for (pauli, _), own in slots.items()]
+    return Layering(turns, strays)
 
 
 def usual(counts: Iterable[int]) -> int:
@@ -77,16 +91,11 @@ def size_of(angle: Angle) -> float:
     return max(map(abs, angle.slopes.values())) if isinstance(angle, Affine) else abs(angle)
 
 
-class Rounding(NamedTuple):
-    """How far written digits may be from the numbers that they stand for."""
-
-    angles: Precision
-    weight: float = 0.0
-
-    def of(self, angle: Angle) -> float:
-        # Twice the last digit, because some exporters round the angle over pi.
-        decimals, digits = (max(4, count) for count in self.angles)
-        return max(2 * 10.0**-decimals, size_of(angle) * 5 * 10.0**-digits, 1e-7)
+def rounding(angle: Angle, precision: Precision) -> float:
+    """How far a written angle may be from the number that it stands for."""
+    # Twice the last digit, because some exporters round the angle over pi.
+    by_decimals = 2 * 10.0 ** -max(4, precision.decimals)
+    return max(by_decimals, size_of(angle) * 5 * 10.0 ** -max(4, precision.digits), 1e-7)
 
 
 def mismatch(found: Angle, expected: Angle) -> float:
@@ -98,35 +107,39 @@ def mismatch(found: Angle, expected: Angle) -> float:
 class Fit(NamedTuple):
     rate: Angle  # the layer's angle for each unit of weight
     error: float  # how far rounding may have moved the rate
+    drift: float  # how far a weight's own rounding may move its angle
     misfits: list[Pauli]
 
-    def allows(self, found: Angle, weight: float, rounding: Rounding, parts: int = 1) -> bool:
-        slack = parts * rounding.of(found) + self.error * abs(weight)
-        return mismatch(found, self.rate * weight) <= slack + size_of(self.rate) * rounding.weight
+    def allows(self, turn: Turn, weight: float) -> bool:
+        slack = turn.error + self.error * abs(weight) + self.drift
+        return mismatch(turn.angle, self.rate * weight) <= slack
 
 
-def fit(layer: dict[Pauli, Turn], weights: dict[Pauli, float], rounding: Rounding) -> Fit:
+def fit(layer: dict[Pauli, Turn], weights: dict[Pauli, float], weight_error: float) -> Fit:
     """The rate that explains most of the layer's angles as rate * weight."""
     by_weight = sorted(layer, key=lambda pauli: -abs(weights[pauli]))
     references = [*by_weight[:2], *by_weight[2 :: len(by_weight) // _REFERENCES + 1]]
-    spread = abs(weights[by_weight[0]] / weights[by_weight[-1]])
-    most = int(min(_MOST_TURNS, _TURNS * max(spread, abs(weights[by_weight[0]]))))
-    if any(isinstance(turn.angle, Affine) for turn in layer.values()):
-        most = 0
+    heaviest = abs(weights[by_weight[0]])
+    is_symbolic = any(isinstance(turn.angle, Affine) for turn in layer.values())
+    most = 0 if is_symbolic else int(min(_MOST_TURNS, _TURNS * (1 + 2 * heaviest)))
 
     def attempt(reference: Pauli, turns: int, most_misfits: int) -> Fit | None:
-        _, angle, parts = layer[reference]
-        rate = (angle + 2 * pi * turns) / weights[reference]
-        error = len(parts) * rounding.of(angle) + size_of(rate) * rounding.weight
-        trial = Fit(rate, error / abs(weights[reference]), [])
-        for pauli, turn in layer.items():
-            if not trial.allows(turn.angle, weights[pauli], rounding, len(turn.parts)):
+        turn, weight = layer[reference], weights[reference]
+        rate = (turn.angle + 2 * pi * turns) / weight
+        drift = size_of(rate) * weight_error
+        error = (turn.error + drift) / abs(weight)
+        if turns or reference != by_weight[0]:
+            # A light or unwound term can give a huge rate, whose slack would let anything fit.
+            drift, error = min(drift, _LOOSEST_GUESS / 2), min(error, _LOOSEST_GUESS / 2 / heaviest)
+        trial = Fit(rate, error, drift, [])
+        for pauli, other in layer.items():
+            if not trial.allows(other, weights[pauli]):
                 trial.misfits.append(pauli)
                 if len(trial.misfits) > most_misfits:
                     return None
         return trial
 
-    best = Fit(0.0, 0.0, list(layer))
+    best = Fit(0.0, 0.0, 0.0, list(layer))
     for reference in references:
         if best.misfits:
             best = attempt(reference, 0, len(best.misfits) - 1) or best

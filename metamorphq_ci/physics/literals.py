@@ -1,11 +1,14 @@
 """Which literal angles of a bound circuit are parameters, and whether a compiler wrote it."""
 
+from collections import Counter
+
 from metamorphq_ci.model.angle import Affine, Angle, Parameter, free_parameter
 from metamorphq_ci.model.circuit import Circuit, Gate
 from metamorphq_ci.model.gates import GATE_NAMES, canonical_name, gate_type
 from metamorphq_ci.physics.normal_form import quarter_turns
 
 _NATIVE_GATES = {"sx", "sxdg", "u", "u2", "r", "ecr", "gpi", "gpi2", "ms", "zzmax"}
+_HADAMARD_BASIS = {"h", "x", "rz", "ctrl@x", "ctrl@z", "gphase"}
 
 
 def written_name(gate: Gate) -> str:
@@ -24,15 +27,15 @@ def is_compiled(circuit: Circuit) -> bool:
     names = set(map(canonical_name, written))
     if names & _NATIVE_GATES:
         return True
-    if "h" in names:
-        return False
-    # A compiler whose target has rx or ry spells the Hadamard with quarter turns.
-    quartered = {
+    # A compiler with other targets spells its basis changes with quarter turns, or folds them in.
+    quartered = Counter(
         name
         for name, _, angles, site in circuit.gates
         if name in ("rx", "ry", "rz") and not site.caller
-        if not isinstance(angles[0], Affine) and quarter_turns(angles[0])
-    }
+        if quarter_turns(angles[0].offset if isinstance(angles[0], Affine) else angles[0])
+    )
+    if "h" in names:
+        return names <= _HADAMARD_BASIS and quartered["rz"] > max(2, circuit.width // 2)
     return len(quartered) > 1
 
 

@@ -2,21 +2,26 @@
 
 from collections import Counter
 from enum import Enum, auto
+from itertools import takewhile
+from math import pi
 from typing import NamedTuple
 
 from metamorphq_ci.model.angle import Affine, Angle
 from metamorphq_ci.model.hamiltonian import IDENTITY, Pauli, PauliSum, bits_of
 from metamorphq_ci.physics.conservation import Quantity, count_of_ones
 from metamorphq_ci.physics.layering import (
+    HEAVIEST_UNWOUND,
     Fit,
     Layering,
-    Rounding,
     Turn,
     by_string,
     fit,
+    joined,
     mismatch,
+    size_of,
     usual,
 )
+from metamorphq_ci.physics.pauli import norm
 
 
 class Flaw(Enum):
@@ -44,7 +49,7 @@ class Plan(NamedTuple):
     qubits: list[int]
     mixer: str
     multi_angle: bool
-    rounding: Rounding
+    weight_error: float  # how far rounding may have moved a coefficient
 
 
 class Layers(NamedTuple):
@@ -59,6 +64,8 @@ class Audit(NamedTuple):
     plan: Plan
     cost: Layers
     mixer: Layers
+    # False where a fault may be none, but a mixer taken for a cost or an angle that was wrapped.
+    is_certain: bool
 
     @property
     def is_clean(self) -> bool:
@@ -66,9 +73,63 @@ class Audit(NamedTuple):
 
 
 def audit(found: Layering, plan: Plan) -> Audit:
+    required = required_terms(plan.terms)
+    found = _without_spare_zeros(found, required)
+    if plan.mixer == "xy":
+        # In a bound file, the angles that prepare a state such as W look like any others.
+        preparing = takewhile(lambda turn: turn.pauli not in required, found.turns)
+        start = sum(not isinstance(turn.angle, Affine) for turn in preparing)
+        found = found._replace(turns=found.turns[start:] or found.turns)
     costs, mixers = _split(found, plan)
     cost = _cost_layers(found, costs, plan)
-    return Audit(plan, cost, _mixer_layers(found, costs, mixers, plan, cost.depth))
+    mixer = _mixer_layers(found, costs, mixers, plan, cost.depth)
+    if plan.mixer == "custom":
+        return Audit(plan, cost, mixer, _is_split_certain(found, plan, costs, mixers))
+    is_doubtful = all(_may_be_wrapped(fault, cost, costs, plan) for fault in cost.faults)
+    return Audit(plan, cost, mixer, not (cost.faults and is_doubtful))
+
+
+def _may_be_wrapped(fault: Fault, cost: Layers, costs: list[Turn], plan: Plan) -> bool:
+    """Whether whole turns that an exporter took off the angles could be all that is wrong."""
+    if fault.flaw is not Flaw.ANGLE or isinstance(fault.expected, Affine):
+        return False
+    if fault.layer is None:  # held to a sum of rates, each known only up to whole turns
+        return plan.mixer == "xy"
+    weights = {pauli: abs(c) for pauli, c in required_terms(plan.terms).items()}
+    fitting = {weights[p] for p in weights.keys() - cost.fits[fault.layer].misfits}
+    if max(weights.values()) <= HEAVIEST_UNWOUND or len(fitting) > 2:
+        return False
+    largest = max(size_of(turn.angle) / len(turn.parts) for turn in costs)
+    return pi < largest <= 4 * pi and weights[fault.pauli] not in fitting
+
+
+def _without_spare_zeros(found: Layering, required: PauliSum) -> Layering:
+    """A literal rz(0), such as an exporter's unused phase, starts no layer of its own."""
+    idle = [turn for turn in found.turns if turn.pauli in required and turn.is_idle]
+    if not idle:
+        return found
+    counts = Counter(turn.pauli for turn in found.turns)
+    active = counts - Counter(turn.pauli for turn in idle)
+    depth = max(min(counts[p] for p in required), *(active[p] for p in required))
+    spare = set()
+    for turn in reversed(idle):
+        if counts[turn.pauli] > depth:
+            counts[turn.pauli] -= 1
+            spare.add(id(turn))
+    return found._replace(turns=[turn for turn in found.turns if id(turn) not in spare])
+
+
+def _is_split_certain(found: Layering, plan: Plan, costs: list[Turn], mixers: list[Turn]) -> bool:
+    """Whether a custom mixer has parameters of its own and, if any, a warm start's fixed turns."""
+    if not all(isinstance(turn.angle, Affine) for turn in found.turns):
+        return False
+    required = required_terms(plan.terms)
+    weighted = _parameters([turn for turn in found.turns if turn.pauli in required])
+    if weighted & _parameters([turn for turn in found.turns if turn.pauli[0]]):
+        return False
+    is_local = all((x | z).bit_count() == 1 for (x, z), *_ in found.strays)
+    is_coupled = any(z.bit_count() > 1 for _, z in required)
+    return not found.strays or (is_local and is_coupled and bool(costs and mixers))
 
 
 def _parameters(turns: list[Turn]) -> set[int]:
@@ -77,19 +138,21 @@ def _parameters(turns: list[Turn]) -> set[int]:
 
 
 def _match(
-    turns: dict[Pauli, list[Turn]], weights: PauliSum, depth: int, plan: Plan, rounding: Rounding
+    turns: dict[Pauli, list[Turn]], weights: PauliSum, depth: int, plan: Plan, weight_error: float
 ) -> Layers:
     """Each weighted string must turn once a layer, in proportion unless multi-angle."""
     aligned = [pauli for pauli in weights if depth and len(turns[pauli]) == depth]
     fits, faults = [], []
     for layer in range(depth if aligned and not plan.multi_angle else 0):
-        fits.append(fit({pauli: turns[pauli][layer] for pauli in aligned}, weights, rounding))
+        fits.append(fit({pauli: turns[pauli][layer] for pauli in aligned}, weights, weight_error))
         for pauli in fits[-1].misfits:
             expected = fits[-1].rate * weights[pauli]
             faults.append(Fault(Flaw.ANGLE, pauli, turns[pauli][layer], layer, expected))
 
     # Where nothing keeps a string's turns apart they merge, and only their sum is known.
-    overall = Fit(sum(f.rate for f in fits), sum(f.error for f in fits), [])
+    overall = Fit(
+        sum(f.rate for f in fits), sum(f.error for f in fits), sum(f.drift for f in fits), []
+    )
     for pauli, weight in weights.items():
         own = turns[pauli]
         if depth and len(own) == depth:
@@ -98,25 +161,20 @@ def _match(
         if not fits:
             if max(gates, len(_parameters(own))) < max(depth, 1):
                 faults.append(Fault(Flaw.MISSING, pauli))
-        elif not overall.allows(total := sum(t.angle for t in own), weight, rounding, gates + 1):
+        elif not overall.allows(total := joined(pauli, own), weight):
             if gates < depth:
-                gap = overall.rate * weight - total
+                gap = overall.rate * weight - total.angle
                 layer = min(range(depth), key=lambda k: mismatch(gap, fits[k].rate * weight))
                 faults.append(Fault(Flaw.MISSING, pauli, None, layer, fits[layer].rate * weight))
             else:
-                merged = Turn(pauli, total, tuple(part for turn in own for part in turn.parts))
-                faults.append(Fault(Flaw.ANGLE, pauli, merged, None, overall.rate * weight))
+                faults.append(Fault(Flaw.ANGLE, pauli, total, None, overall.rate * weight))
     return Layers(depth, fits, faults)
 
 
-def _is_idle(turn: Turn, rounding: Rounding) -> bool:
-    """A literal angle of 0, which is no rotation at all."""
-    is_number = not isinstance(turn.angle, Affine)
-    return is_number and mismatch(turn.angle, 0.0) <= len(turn.parts) * rounding.of(turn.angle)
-
-
 def required_terms(terms: PauliSum) -> PauliSum:
-    return {pauli: c for pauli, c in terms.items() if abs(c) > 1e-12 and pauli != IDENTITY}
+    """Without the constant, and without coefficients that are 0 but for float noise."""
+    floor = 1e-10 * norm(terms)
+    return {pauli: c for pauli, c in terms.items() if abs(c) > floor and pauli != IDENTITY}
 
 
 def _split(found: Layering, plan: Plan) -> tuple[list[Turn], list[Turn]]:
@@ -138,7 +196,7 @@ def _split(found: Layering, plan: Plan) -> tuple[list[Turn], list[Turn]]:
         if len(kept) == len(turn.parts):
             sides[0].append(turn)
         elif kept and isinstance(turn.angle, Affine):
-            sides[0].append(Turn(turn.pauli, sum(share for _, share in kept), tuple(kept)))
+            sides[0].append(turn._replace(angle=sum(share for _, share in kept), parts=tuple(kept)))
     return sides
 
 
@@ -150,14 +208,14 @@ def _cost_layers(found: Layering, costs: list[Turn], plan: Plan) -> Layers:
         for pauli, own in turns.items()
         if pauli not in weights and not (plan.multi_angle and pauli in plan.terms)
         for turn in own
-        if not _is_idle(turn, plan.rounding)
+        if not turn.is_idle
     ]
     if plan.mixer != "custom":
         foreign += [Fault(Flaw.FIXED, s.pauli, s) for s in found.strays if not s.pauli[0]]
     counts = [len(turns[pauli]) for pauli in weights]
     # Other mixers can commute with some of the terms, whose layers then run together.
     depth = usual(counts) if plan.mixer == "x" else max(counts, default=0)
-    layers = _match(turns, weights, depth, plan, plan.rounding)
+    layers = _match(turns, weights, depth, plan, plan.weight_error)
     return layers._replace(faults=foreign + layers.faults)
 
 
@@ -170,7 +228,7 @@ def _mixer_layers(
         layers = _x_mixer(found, mixers, plan, depth)
         return layers._replace(faults=strays + layers.faults)
 
-    faults = strays + _xy_faults(found, mixers, plan) if plan.mixer == "xy" else []
+    faults = strays + _xy_faults(found, mixers) if plan.mixer == "xy" else []
     last = [own[-1] for own in by_string(costs).values() if len(own) == depth]
     began = min((turn.parts[0][0] for turn in last), default=-1)
     if not any(turn.parts[-1][0] > began for turn in mixers):
@@ -183,12 +241,12 @@ def _x_mixer(found: Layering, mixers: list[Turn], plan: Plan, depth: int) -> Lay
     foreign = [
         Fault(Flaw.FOREIGN, turn.pauli, turn)
         for turn in mixers
-        if turn.pauli not in weights and not _is_idle(turn, plan.rounding)
+        if turn.pauli not in weights and not turn.is_idle
     ]
     turns, required = by_string(found.turns), required_terms(plan.terms)
     busy = {qubit for _, z in required for qubit in bits_of(z)} or plan.qubits
     count = usual(len(turns[1 << qubit, 0]) for qubit in busy)
-    layers = _match(turns, weights, count, plan, plan.rounding._replace(weight=0.0))
+    layers = _match(turns, weights, count, plan, 0.0)
     faults = foreign + layers.faults
 
     # The k-th turn of a term must come after k mixers on each of its qubits; or after k + 1
@@ -216,19 +274,19 @@ def _x_mixer(found: Layering, mixers: list[Turn], plan: Plan, depth: int) -> Lay
     return layers._replace(faults=faults)
 
 
-def _xy_faults(found: Layering, mixers: list[Turn], plan: Plan) -> list[Fault]:
+def _xy_faults(found: Layering, mixers: list[Turn]) -> list[Fault]:
     foreign = [
         Fault(Flaw.FOREIGN, turn.pauli, turn)
         for turn in mixers
         if turn.pauli[0].bit_count() != 2 or turn.pauli[1] not in (0, turn.pauli[0])
-        if not _is_idle(turn, plan.rounding)
+        if not turn.is_idle
     ]
     if foreign:
         return foreign
     touched = {qubit for turn in mixers for qubit in bits_of(turn.pauli[0])}
     number = Quantity(count_of_ones(dict.fromkeys(touched, 1.0)))
     rotations = [(turn.pauli, turn.angle) for turn in found.turns]
-    tolerance = max((plan.rounding.of(turn.angle) for turn in mixers), default=0.0)
+    tolerance = max((turn.error for turn in mixers), default=0.0)
     broken = number.first_break(rotations, 2 * tolerance)
     if broken is None:
         return []

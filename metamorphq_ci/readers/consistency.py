@@ -35,10 +35,6 @@ def _conflicts(case: Case) -> Iterator[tuple[str, str]]:
         if spec.spin * 2 % 1 or any(half % 1 or not 0 <= half <= size / 2 for half in halves):
             yield "spin", f"no state of these qubits and `particles` has `spin` {spec.spin}"
 
-    for key in ("mixer", "multi-angle"):
-        if key in spec.sites and spec.ansatz is None:
-            yield key, f'`{key}` describes a QAOA, so it needs `ansatz = "qaoa"`'
-
     names = [parameter.name for parameter in case.circuit.parameters if not parameter.sources]
     names += case.circuit.constant_inputs
     known = set(names)

@@ -85,7 +85,7 @@ def _folded(outcomes: dict[str, Outcome]) -> list[Finding]:
         else:
             support = Evidence(finding.message, finding.site, finding.rule)
             kept[index] = kept[index]._replace(evidence=(*kept[index].evidence, support))
-    return kept
+    return [finding._replace(evidence=tuple(dict.fromkeys(finding.evidence))) for finding in kept]
 
 
 def _explains(cause: Finding, symptom: Finding) -> bool:

@@ -15,7 +15,7 @@ from metamorphq_ci.physics.shape import (
 )
 from metamorphq_ci.rules.guess import resting_on_angles
 from metamorphq_ci.rules.phrases import count, listing
-from metamorphq_ci.rules.qaoa_audit import claimed_audit
+from metamorphq_ci.rules.qaoa_audit import claimed_audit, vanished_gates
 from metamorphq_ci.rules.rule import (
     Blame,
     Rule,
@@ -75,6 +75,11 @@ def check(subject: Subject) -> Outcome:
         findings += _layers(subject)
     if findings:
         return violated(*findings)
+    has_angles = any(gate.angles for gate in subject.circuit.gates)
+    if subject.spec.rotations is not None and has_angles and not subject.circuit.parameters:
+        raise undecided(
+            "`rotations` is about parametrised gates, and there are none (key `angles`)"
+        )
     warnings = []
     if subject.spec.ansatz == "hea" and subject.spec.layers is None and not subject.compiled:
         warnings = [as_warning(finding) for finding in uneven_layers(subject, None)]
@@ -202,7 +207,10 @@ def _layers(subject: Subject) -> list[Finding]:
         audit = claimed_audit(subject)
         if audit.cost.depth == layers:
             return []
-        if audit.cost.faults or audit.plan.mixer != "x":
+        has_ramp = audit.cost.depth < (layers or 0) and vanished_gates(subject) >= len(
+            subject.problem
+        )
+        if audit.cost.faults or audit.plan.mixer != "x" or has_ramp:
             raise undecided("the cost layers are not distinct enough to count `layers`")
         message = f"the circuit has {count(audit.cost.depth, 'QAOA layer')}, not {layers}"
         findings = [Finding(message, subject.claim_site("layers"), f"found {audit.cost.depth}")]

@@ -8,6 +8,7 @@ from metamorphq_ci.physics.skeleton import is_parametrised
 from metamorphq_ci.rules.causes import bit_order_cause
 from metamorphq_ci.rules.guess import resting_on_angles
 from metamorphq_ci.rules.phrases import angle_text, likely, number, qubits_text
+from metamorphq_ci.rules.resemblance import resembled_audit
 from metamorphq_ci.rules.rule import (
     Blame,
     Rule,
@@ -120,16 +121,17 @@ def _offset(subject: Subject, offsets: list[int]) -> Finding:
         f"this rotation does not vanish at step 0: its angle is offset by {number(angle.offset)}",
         subject.gate_site(offsets[0]),
         f"expected {angle_text(Affine(angle.slopes), parameters)}",
-        (_claim(subject), *subject.pointing_at(offsets[1:], "another offset")),
+        (*_claim(subject), *subject.pointing_at(offsets[1:], "another offset")),
         pinpoints=True,
     )
 
 
-def _claim(subject: Subject) -> Evidence:
-    return subject.claim(f"the claimed start is {subject.spec.start}", "initial-state", "ansatz")
+def _claim(subject: Subject) -> list[Evidence]:
+    text = f"the claimed start is {subject.spec.start}"
+    return [subject.claim(text, "initial-state", "ansatz")] if subject.spec.start else []
 
 
-def _suspects(subject: Subject, wrong: dict[int, float]) -> list[int]:
+def _suspects(subject: Subject, start: str, wrong: dict[int, float]) -> list[int]:
     """Gates that may have left these qubits in the wrong state, the likeliest first."""
     gates = subject.circuit.gates
     touching = [
@@ -137,12 +139,12 @@ def _suspects(subject: Subject, wrong: dict[int, float]) -> list[int]:
     ]
     if subject.compiled:
         return touching[:1]
-    unpaired = subject.unpaired_gates() if subject.spec.ansatz == "qaoa" else []
+    unpaired = subject.unpaired_gates() if start == "plus" else []
     unpaired += [index for index in subject.skeleton.unpaired if len(gates[index].qubits) == 1]
     unpaired = [index for index in unpaired if not wrong.keys().isdisjoint(gates[index].qubits)]
     openers = [index for qubit, index in subject.skeleton.openers.items() if qubit in wrong]
     # An opening X where a Hadamard belongs needs no other explanation.
-    flips = [i for i in openers if gates[i].name == "x" and subject.spec.start == "plus"]
+    flips = [i for i in openers if gates[i].name == "x" and start == "plus"]
     if found := list(dict.fromkeys(flips + unpaired + openers)):
         return found
     if subject.nonlinear:
@@ -153,7 +155,7 @@ def _suspects(subject: Subject, wrong: dict[int, float]) -> list[int]:
 
 def _wrong_state(subject: Subject, start: str, wrong: dict[int, float]) -> Finding:
     letters = dict(zip(subject.problem, wanted_letters(subject, start), strict=True))
-    suspects = _suspects(subject, wrong)
+    suspects = _suspects(subject, start, wrong)
     blamed = subject.circuit.gates[suspects[0]].qubits if suspects else ()
     qubit = next((qubit for qubit in blamed if qubit in wrong), next(iter(wrong)))
     axis, expected = ("X" if letters[qubit] == "+" else "Z"), (-1 if letters[qubit] == "1" else 1)
@@ -168,10 +170,18 @@ def _wrong_state(subject: Subject, start: str, wrong: dict[int, float]) -> Findi
         f"<{axis}> on qubit {qubit} is {number(wrong[qubit])}, expected {expected}",
         (
             *likely(_cause(subject, start)),
-            _claim(subject),
+            *_claim(subject),
+            *_about_ancillas(subject, wrong),
             *subject.pointing_at(suspects[1:], "this gate also shapes the state at step 0"),
         ),
     )
+
+
+def _about_ancillas(subject: Subject, wrong: dict[int, float]) -> list[Evidence]:
+    is_prepared = wrong.keys() & subject.skeleton.openers.keys() or subject.spec.start != "plus"
+    if subject.spec.hamiltonian or is_prepared or len(wrong) == len(subject.problem):
+        return []
+    return [Evidence("if that is an ancilla, state the `hamiltonian`, which names the others")]
 
 
 def _cause(subject: Subject, start: str) -> str | None:
@@ -189,24 +199,29 @@ def _cause(subject: Subject, start: str) -> str | None:
 
 
 def near_miss(subject: Subject) -> list[Finding]:
-    """A Hadamard layer but for one qubit."""
-    if subject.spec.ansatz or len(subject.problem) < _NEAR_MISS_QUBITS or subject.reuse:
+    """QAOA but for its start, or a Hadamard layer but for one qubit."""
+    if subject.spec.ansatz or subject.reuse or subject.compiled or not subject.circuit.parameters:
         return []
-    if subject.compiled or not any(gate.name == "h" for gate in subject.case.circuit.gates):
+    is_qaoa = resembled_audit(subject) is not None
+    if not is_qaoa and not _has_hadamard_layer(subject):
         return []
-    gates, openers = subject.circuit.gates, subject.skeleton.openers
-    bare = [q for q in subject.problem if q not in openers or gates[openers[q]].name != "h"]
-    if len(bare) != 1 or not subject.circuit.parameters or subject.form.fixed:
+    if is_qaoa and (offsets := offset_gates(subject)):
+        finding = _offset(subject, offsets)
+    elif (wrong := wrong_qubits(subject, "plus")) and (is_qaoa or len(wrong) == 1):
+        finding = _wrong_state(subject, "plus", wrong)
+    else:
         return []
-    if list(wrong_qubits(subject, "plus")) != bare:
-        return []
-    finding = Finding(
-        f"every qubit but {bare[0]} starts with a Hadamard",
-        subject.gate_site(openers.get(bare[0], max(openers.values()))),
-        f"qubit {bare[0]} is not in |+> at step 0",
-        (Evidence('if that is meant, state `ansatz = "custom"`'),),
-    )
-    return [as_warning(finding)]
+    looks = "the circuit is otherwise QAOA" if is_qaoa else "every other qubit starts in |+>"
+    advice = Evidence(f'{looks}: if this is meant, state `ansatz = "custom"`')
+    return [as_warning(finding._replace(evidence=(*finding.evidence, advice)))]
+
+
+def _has_hadamard_layer(subject: Subject) -> bool:
+    gates, size = subject.circuit.gates, len(subject.problem)
+    if size < _NEAR_MISS_QUBITS or sum(gate.name == "h" for gate in gates) < size - 1:
+        return False
+    opened = sum(gates[index].name == "h" for index in subject.skeleton.openers.values())
+    return opened >= size - 1 and not subject.form.fixed
 
 
 RULE = Rule(INFO, check, Blame.GATES)

@@ -88,7 +88,7 @@ def _cause(subject: Subject, claimed: float, found: float, tolerance: float) -> 
         (bits and bit_order_cause(bits, fits))
         or energy_cause(claimed, found, subject.terms.get(IDENTITY, 0.0), tolerance)
         or f"if the start is right, the Hamiltonian lacks a constant of {number(claimed - found)}, "
-        "such as the nuclear repulsion"
+        "as a molecule's does without the nuclear repulsion"
     )
 
 

@@ -140,7 +140,7 @@ def _energy_cause(subject: Subject, claimed: float, found: float, tolerance: flo
     if any(x for x, _ in terms):
         return (
             f"if the other terms are right, the Hamiltonian lacks a constant of "
-            f"{number(claimed - found)}, such as the nuclear repulsion"
+            f"{number(claimed - found)}, as a molecule's does without the nuclear repulsion"
         )
     return None
 

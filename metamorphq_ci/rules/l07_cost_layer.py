@@ -7,7 +7,8 @@ from metamorphq_ci.physics.qaoa import Audit, Flaw, audit, required_terms
 from metamorphq_ci.rules.causes import REVERSED
 from metamorphq_ci.rules.layer_findings import layer_finding
 from metamorphq_ci.rules.phrases import angle_text, count, likely, number
-from metamorphq_ci.rules.qaoa_audit import claimed_audit, finished, resembled_audit
+from metamorphq_ci.rules.qaoa_audit import claimed_audit, finished
+from metamorphq_ci.rules.resemblance import resembled_audit
 from metamorphq_ci.rules.rule import Rule, holds, not_applicable, undecided, violated
 from metamorphq_ci.rules.subject import Subject
 
@@ -56,17 +57,13 @@ _GRAPH_TERMS = 12
 
 def check(subject: Subject) -> Outcome:
     if subject.spec.ansatz != "qaoa":
-        near = None if subject.spec.ansatz else resembled_audit(subject)
+        near = resembled_audit(subject)
         warnings = [_finding(subject, near)] if near and near.cost.faults else []
         raise not_applicable("QAOA is not claimed (key `ansatz`)", *warnings)
     subject.require_hamiltonian()
     subject.require_parameters()
-    if any(x and coefficient for (x, _), coefficient in subject.terms.items()):
-        raise undecided("the Hamiltonian is not diagonal, so its terms cannot be told from a mixer")
     found = claimed_audit(subject)
     if found.cost.faults:
-        if subject.spec.mixer == "custom" and subject.circuit.bound:
-            raise undecided("in a bound file, a custom mixer's rotations cannot be told from costs")
         return violated(_finding(subject, found))
     if subject.nonlinear:
         raise undecided(
@@ -85,10 +82,9 @@ def _finding(subject: Subject, found: Audit) -> Finding:
         fit = found.cost.fits[fault.layer]
         others = len(required_terms(subject.terms)) - len(fit.misfits)
         rate = angle_text(fit.rate, subject.circuit.parameters)
-        rest = "other term of this layer turns" if others == 1 else "terms of this layer turn"
-        evidence.append(
-            Evidence(f"the {f'other {others} ' * (others > 1)}{rest} by coefficient * {rate}")
-        )
+        if others > len(fit.misfits):
+            rest = f"the other {others} terms of this layer turn by coefficient * {rate}"
+            evidence.append(Evidence(rest))
     if subject.terms:
         coefficient = number(subject.terms.get(fault.pauli, 0.0))
         text = f"{subject.name_of(fault.pauli)} has coefficient {coefficient}"

@@ -3,7 +3,8 @@
 from metamorphq_ci.model.report import Finding, Outcome, RuleInfo
 from metamorphq_ci.physics.qaoa import Audit, Flaw
 from metamorphq_ci.rules.layer_findings import layer_finding
-from metamorphq_ci.rules.qaoa_audit import claimed_audit, finished, resembled_audit
+from metamorphq_ci.rules.qaoa_audit import claimed_audit, finished, vanished_gates
+from metamorphq_ci.rules.resemblance import resembled_audit
 from metamorphq_ci.rules.rule import Blame, Rule, holds, not_applicable, undecided, violated
 from metamorphq_ci.rules.subject import Subject
 
@@ -51,20 +52,21 @@ rx(2 * beta) q[0:1];
 def check(subject: Subject) -> Outcome:
     spec = subject.spec
     if spec.ansatz != "qaoa":
-        near = None if spec.ansatz else resembled_audit(subject)
+        near = resembled_audit(subject)
         warnings = [_finding(subject, near)] if near and near.mixer.faults else []
-        raise not_applicable("QAOA is not claimed (key `ansatz`)", *warnings)
+        reason = "QAOA is not claimed (key `ansatz`)"
+        raise not_applicable(
+            reason, *warnings, *subject.unchecked(["mixer", "multi-angle"], reason)
+        )
     subject.require_parameters()
-    if any(x and coefficient for (x, _), coefficient in subject.terms.items()):
-        raise undecided("the Hamiltonian is not diagonal, so its terms cannot be told from a mixer")
     found = claimed_audit(subject)
     if found.mixer.faults:
-        if (
-            spec.start != "plus"
-            and subject.phase_free
-            and found.mixer.faults[0].flaw is Flaw.FOREIGN
-        ):
+        flaw, _, turn, _, _ = found.mixer.faults[0]
+        if flaw is Flaw.FOREIGN and spec.start != "plus" and subject.phase_free:
             raise undecided("the compiler may have dropped phases that fix the mixer's axes")
+        zeros = vanished_gates(subject, turn.parts[-1][0]) if turn else 0
+        if flaw is Flaw.UNMIXED and zeros >= len(subject.problem):
+            raise undecided("the last mixer, if it is one, turns by the constant 0")
         return violated(_finding(subject, found))
     if subject.nonlinear and spec.mixer != "custom":
         raise undecided(

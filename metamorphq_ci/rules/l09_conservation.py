@@ -8,7 +8,7 @@ from metamorphq_ci.model.angle import Point, evaluate
 from metamorphq_ci.model.hamiltonian import PauliSum
 from metamorphq_ci.model.report import Finding, Outcome, RuleInfo
 from metamorphq_ci.physics.conservation import Quantity, count_of_ones
-from metamorphq_ci.physics.layering import Rounding
+from metamorphq_ci.physics.layering import rounding
 from metamorphq_ci.physics.normal_form import Turns
 from metamorphq_ci.physics.pauli import basis_energy
 from metamorphq_ci.physics.simulation import BudgetError, mean_and_variance
@@ -95,7 +95,7 @@ def broken_by_hamiltonian(subject: Subject, conserved: Conserved) -> Finding | N
     if subject.spec.hamiltonian is None:
         return None
     # Up to eight rounded coefficients, those of one excitation, have to cancel.
-    tolerance = max(8 * coefficient_rounding(subject.spec.hamiltonian.precision), 1e-6)
+    tolerance = max(8 * coefficient_rounding(subject.spec.hamiltonian), 1e-6)
     by_flip: dict[int, PauliSum] = defaultdict(dict)
     for pauli, coefficient in subject.terms.items():
         by_flip[pauli[0]][pauli] = coefficient
@@ -112,7 +112,7 @@ def broken_by_hamiltonian(subject: Subject, conserved: Conserved) -> Finding | N
     return None
 
 
-def _first_break(subject: Subject, conserved: Conserved) -> int | None:
+def first_break_in(subject: Subject, conserved: Conserved) -> int | None:
     """The first gate at which the proof fails."""
     form, circuit = subject.form, subject.circuit
     values = circuit.values_at(Point.STATED)
@@ -137,7 +137,7 @@ def _starting_value(subject: Subject, conserved: Conserved) -> float | None:
 
 
 def broken_by_state(subject: Subject, conserved: Conserved) -> Finding | None:
-    gate = _first_break(subject, conserved)
+    gate = first_break_in(subject, conserved)
     if gate is None:  # every rotation keeps it, so the Cliffords alone set its value
         states: list[Turns] = [[]]
     elif subject.circuit.bound:
@@ -146,12 +146,8 @@ def broken_by_state(subject: Subject, conserved: Conserved) -> Finding | None:
         states = [subject.turns_at(Point.PROBE), subject.turns_at(Point.MIRROR)]
 
     # Rounded angles leak an amplitude in proportion to their errors.
-    rounding = Rounding(subject.circuit.precision)
-    errors = (
-        [rounding.of(angle) for _, angle in states[0]]
-        if subject.circuit.precision.decimals < 12
-        else []
-    )
+    precision = subject.circuit.precision
+    errors = [rounding(angle, precision) for _, angle in states[0] if precision.decimals < 12]
     leak = sum(error**2 for error in errors) ** 0.5 + subject.form.slack + 1e-5
     if conserved.value is None:
         return _drift(subject, conserved, states, gate, leak)
@@ -182,12 +178,10 @@ def _mean_and_spread(
 def _drift(
     subject: Subject, conserved: Conserved, states: list[Turns], gate: int | None, leak: float
 ) -> Finding | None:
-    if gate is None:
-        return None
     expected = _starting_value(subject, conserved)
     for turns in states:
         found = subject.mean(conserved.terms, turns)
-        if expected is None and abs(found) < 1 - leak:
+        if expected is None and gate is not None and abs(found) < 1 - leak:
             raise undecided(f"{conserved.name} has no known start to keep (key `initial-state`)")
         if expected is not None and abs(found - expected) > leak:
             if subject.phase_free and any(x for x, _ in conserved.terms) and subject.circuit.bound:

@@ -54,7 +54,7 @@ def check(subject: Subject) -> Outcome:
     subject.require_hamiltonian("objective")
     assert hamiltonian is not None
     terms, qubits = hamiltonian.terms, hamiltonian.qubits
-    noise = coefficient_rounding(hamiltonian.precision)
+    noise = coefficient_rounding(hamiltonian)
     is_sample = isinstance(objective, SampledCost) and len(objective.values) < 1 << len(qubits)
     if isinstance(objective, Polynomial):
         cost = _expanded(objective, subject.limits.terms)

@@ -45,6 +45,9 @@ ry(a) q[1];
 )
 
 
+FLAT = "the energy is flat: no parameter can change it"
+
+
 def check(subject: Subject) -> Outcome:
     if subject.case.circuit.bound and not subject.case.has_spec:
         raise not_applicable("the file does not say which angles are parameters (key `angles`)")
@@ -150,7 +153,7 @@ def _flat(subject: Subject) -> Iterator[Finding]:
         where = subject.claim("the Hamiltonian", "hamiltonian", "hamiltonian-file")
         gates = [r.gate for r in subject.form.rotations if isinstance(r.angle, Affine)]
         site = subject.gate_site(gates[-1]) if gates else subject.case.site
-        yield Finding("the energy is flat: no parameter can change it", site, "", (where,))
+        yield Finding(FLAT, site, "", (where,))
 
 
 def _last_phases(subject: Subject) -> Iterator[Finding]:

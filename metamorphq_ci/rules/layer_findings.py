@@ -63,11 +63,11 @@ def _message(subject: Subject, fault: Fault, layers: Layers, kind: str) -> str:
         case Flaw.UNPAIRED:
             return f"the rotation about {name} is not one half of an XX + YY pair of equal angles"
         case Flaw.ANGLE:
-            phrase = _RATIOS.get(_ratio_of(fault), "is not what {} asks for")
+            phrase = _RATIOS.get(ratio_of(fault), "is not what {} asks for")
             return f"the angle on {name} {phrase.format(source)}"
 
 
-def _ratio_of(fault: Fault) -> float:
+def ratio_of(fault: Fault) -> float:
     """The simple factor by which an angle is off, or 0."""
     found, expected = fault.turn.angle if fault.turn else 0.0, fault.expected
     slack = 2e-3 * size_of(expected) + 1e-4

@@ -111,7 +111,7 @@ class Subject:
         """Angles that are written out, or not affine, can only be compared as numbers."""
         point = Point.STATED if self.circuit.bound else Point.PROBE if self.nonlinear else None
         values = None if point is None else self.circuit.values_at(point)
-        return layering(self.form, mask_of(self.problem), values)
+        return layering(self.form, mask_of(self.problem), values, self.circuit.precision)
 
     def _dropped_phases(self, form: NormalForm) -> list[Gate]:
         turns = form.at([0.0] * len(self.circuit.parameters)) if self.phase_free else []
