@@ -43,8 +43,7 @@ def trace_module(request: Request, locator: Locator) -> Traced:
     try:
         return _trace_from_here(request, locator)
     except (FileNotFoundError, InputError) as error:
-        is_missing = isinstance(error, FileNotFoundError) or "FileNotFoundError" in str(error)
-        if not is_missing or request.path.parent.samefile("."):
+        if "FileNotFoundError" not in repr(error) or request.path.parent.samefile("."):
             raise
     os.chdir(request.path.parent)
     return _trace_from_here(request, locator)
