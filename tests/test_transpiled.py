@@ -8,7 +8,9 @@ from qiskit.circuit import Parameter
 from qiskit.circuit.library import efficient_su2, n_local
 from qiskit.quantum_info import SparsePauliOp, Statevector
 from qiskit.transpiler import CouplingMap
-from support import check, findings, is_silent
+from support import check, findings, is_silent, load
+
+from metamorphq_ci.physics.normal_form import normal_form
 
 BASES = [
     ["rz", "sx", "x", "cx"],
@@ -98,6 +100,22 @@ def test_transpiling_raises_no_error(seed):
     assert result.outcomes["L10"].verdict == "holds"
 
 
+def test_a_swap_spelled_in_odd_angles_is_seen_through():
+    weights = random_problem(random.Random(3))
+    circuit, spec = family("xy", weights, random.Random(3))
+    routed = transpile(
+        circuit,
+        basis_gates=BASES[1],
+        coupling_map=CouplingMap.from_line(WIDTH),
+        optimization_level=3,
+        seed_transpiler=1,
+    )
+    text, layout = qasm3.dumps(routed), routed.layout.final_index_layout()
+    assert normal_form(load(text).circuit).fixed
+    result = check(text, **spec, hamiltonian=text_of(weights), layout=layout)
+    assert [result.outcomes[rule].verdict for rule in ("L3", "L7", "L8", "L9")] == ["holds"] * 4
+
+
 def test_transpiling_never_makes_a_wrong_cost_layer_hold():
     verdicts = []
     for seed in range(24):
@@ -108,4 +126,4 @@ def test_transpiling_never_makes_a_wrong_cost_layer_hold():
         result = check(text, ansatz="qaoa", hamiltonian=text_of(weights), layout=layout)
         verdicts.append(result.outcomes["L7"].verdict)
     assert set(verdicts) <= {"violated", "undecided"}
-    assert verdicts.count("violated") >= 18
+    assert verdicts.count("violated") >= 23

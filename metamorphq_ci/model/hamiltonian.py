@@ -42,7 +42,13 @@ def letter_at(pauli: Pauli, qubit: int) -> str:
     return "IXZY"[(pauli[0] >> qubit & 1) | (pauli[1] >> qubit & 1) << 1]
 
 
+def spelled(pauli: Pauli) -> tuple[str, tuple[int, ...]]:
+    """Its letters other than I, and their qubits."""
+    qubits = tuple(bits_of(pauli[0] | pauli[1]))
+    return "".join(letter_at(pauli, qubit) for qubit in qubits), qubits
+
+
 def pauli_text(pauli: Pauli) -> str:
     """Such as `X0 Z3`, or `I`."""
-    qubits = bits_of(pauli[0] | pauli[1])
-    return " ".join(f"{letter_at(pauli, qubit)}{qubit}" for qubit in qubits) or "I"
+    factors = zip(*spelled(pauli), strict=True)
+    return " ".join(f"{letter}{qubit}" for letter, qubit in factors) or "I"

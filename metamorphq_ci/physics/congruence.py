@@ -7,18 +7,17 @@ follow from which strings commute and which products are diagonal, whatever the 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
-from math import copysign, cos, sin
 from random import Random
 
-from metamorphq_ci.model.angle import Affine, evaluate
+from metamorphq_ci.model.angle import evaluate
 from metamorphq_ci.model.circuit import Circuit, Gate
-from metamorphq_ci.model.hamiltonian import IDENTITY, Pauli, PauliSum, bits_of, letter_at
+from metamorphq_ci.model.hamiltonian import IDENTITY, Pauli, PauliSum, bits_of, spelled
+from metamorphq_ci.physics.absorption import fixed_moved_last, pulled_through
 from metamorphq_ci.physics.frame import Frame, quarter_turn_plan
 from metamorphq_ci.physics.normal_form import QUARTER, Turns, normal_form
-from metamorphq_ci.physics.pauli import Span, anticommute, times_i, y_count
+from metamorphq_ci.physics.pauli import Span, y_count
 
 NOISE = 1e-9
-_MOST_STRINGS = 1024  # that one string may spread into, on its way through fixed rotations
 
 Weighted = list[tuple[Pauli, float]]  # rotations with their angles, or terms with coefficients
 Problem = tuple[Circuit, PauliSum]
@@ -81,46 +80,15 @@ def _without_fixed(circuit: Circuit, terms: PauliSum, slack: float) -> Problem |
     """A compiler may spell a Clifford in rotations by odd angles. This takes such out."""
     if not circuit.parameters or not (form := normal_form(circuit, slack)).fixed:
         return None
-    fixed: Turns = []
-    gates = []
-    for pauli, angle, gate, _ in form.rotations:
-        if not isinstance(angle, Affine):
-            fixed.append((pauli, angle))
-        elif image := _pulled_through(fixed, pauli, slack):
-            word, qubits = _spelled(image[0])
-            site = circuit.gates[gate].site
-            gates.append(Gate(f"pauli:{word}", qubits, (angle * image[1],), site))
-        else:
-            return None
+    if (moved := fixed_moved_last(form, slack)) is None:
+        return None
+    gates, fixed = moved
     pulled = {}
     for pauli, coefficient in form.frame.pull_sum(terms).items():
-        if not (image := _pulled_through(fixed, pauli, slack)):
+        if not (image := pulled_through(fixed, pauli, slack)):
             return None
         pulled[image[0]] = coefficient * image[1]
-    return circuit._replace(gates=gates), pulled
-
-
-def _pulled_through(turns: Turns, pauli: Pauli, slack: float) -> tuple[Pauli, float] | None:
-    """The string as seen from before `turns`, with its sign, if it is still one string there."""
-    total = {pauli: 1.0}
-    for axis, angle in reversed(turns):
-        if turned := [string for string in total if anticommute(axis, string)]:
-            for string, weight in [(string, total.pop(string)) for string in turned]:
-                product, sign = times_i(axis, string)
-                total[string] = total.get(string, 0.0) + weight * cos(angle)
-                total[product] = total.get(product, 0.0) + weight * sign * sin(angle)
-            total = {string: weight for string, weight in total.items() if abs(weight) > slack}
-            if len(total) > _MOST_STRINGS:
-                return None
-    if len(total) != 1:
-        return None
-    [(image, weight)] = total.items()
-    return image, copysign(1, weight)
-
-
-def _spelled(pauli: Pauli) -> tuple[str, tuple[int, ...]]:
-    qubits = tuple(bits_of(pauli[0] | pauli[1]))
-    return "".join(letter_at(pauli, qubit) for qubit in qubits), qubits
+    return circuit._replace(gates=list(gates.values())), pulled
 
 
 def _essence(circuit: Circuit, terms: Weighted, slack: float) -> tuple[Turns, Weighted]:
@@ -133,7 +101,7 @@ def _essence(circuit: Circuit, terms: Weighted, slack: float) -> tuple[Turns, We
         quarters = round(angle / QUARTER)
         turns.append((image, sign * (angle - quarters * QUARTER)))
         if quarters % 4:
-            word, qubits = _spelled(pauli)
+            word, qubits = spelled(pauli)
             frame.apply(quarter_turn_plan(word, quarters % 4), qubits)
     terms = list(frame.pull_sum(pulled).items())
 

@@ -10,20 +10,16 @@ from typing import Any
 import numpy as np
 from pennylane_lightning import lightning_qubit_ops as kernels
 
-from metamorphq_ci.model.hamiltonian import Pauli, PauliSum, bits_of, letter_at
+from metamorphq_ci.model.hamiltonian import Pauli, PauliSum, spelled
 
-
-@cache
-def _spelled(pauli: Pauli) -> tuple[list[int], str]:
-    wires = list(bits_of(pauli[0] | pauli[1]))
-    return wires, "".join(letter_at(pauli, wire) for wire in wires)
+_spelled = cache(spelled)
 
 
 @cache
 def _observable(pauli: Pauli) -> Any:
     named = kernels.observables.NamedObsC128
     factors = [
-        named(f"Pauli{letter}", [wire]) for wire, letter in zip(*_spelled(pauli), strict=True)
+        named(f"Pauli{letter}", [wire]) for letter, wire in zip(*_spelled(pauli), strict=True)
     ]
     return kernels.observables.TensorProdObsC128(factors or [named("Identity", [0])])
 
@@ -34,7 +30,7 @@ class State:
     def __init__(self, width: int, turns: list[tuple[Pauli, float]]) -> None:
         self._vector = kernels.StateVectorC128(max(width, 1))
         for pauli, angle in turns:
-            wires, word = _spelled(pauli)
+            word, wires = _spelled(pauli)
             if wires:
                 self._vector.applyPauliRot(wires, False, [angle], word)
         self._measure = kernels.MeasurementsC128(self._vector)

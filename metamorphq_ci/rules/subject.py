@@ -12,6 +12,7 @@ from metamorphq_ci.model.limits import Limits
 from metamorphq_ci.model.report import Evidence, Finding, Level
 from metamorphq_ci.model.site import Site
 from metamorphq_ci.model.spec import Case, Spec
+from metamorphq_ci.physics.absorption import absorbed
 from metamorphq_ci.physics.layering import Layering, layering
 from metamorphq_ci.physics.literals import is_compiled, with_literals_freed
 from metamorphq_ci.physics.normal_form import NormalForm, Turns, normal_form
@@ -103,8 +104,8 @@ class Subject:
             return normal_form(self.circuit)
         form = normal_form(self.circuit, *_SNAPS)
         if self.spec.start == "plus" and (dropped := self._dropped_phases(form)):
-            return normal_form(self.circuit._replace(gates=self.circuit.gates + dropped), *_SNAPS)
-        return form
+            form = normal_form(self.circuit._replace(gates=self.circuit.gates + dropped), *_SNAPS)
+        return (form.fixed and absorbed(form, _SNAPS[0])) or form
 
     @cached_property
     def layering(self) -> Layering:
