@@ -1,6 +1,6 @@
 """Works out the claims that hold today, and that will survive retraining and recompiling."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -74,8 +74,8 @@ class Proposals(NamedTuple):
 Candidate = tuple[dict[str, Any], str]
 
 
-def propose(case: Case, limits: Limits) -> Proposals:
-    before = judge(case, limits, _RULES)
+def propose(case: Case, limits: Limits, enabled: Collection[str] = _RULES) -> Proposals:
+    before = judge(case, limits, enabled)
     is_faulty = any(
         finding.level is Level.ERROR
         or finding.rule in ("L3", "L7", "L8")
@@ -97,7 +97,7 @@ def propose(case: Case, limits: Limits) -> Proposals:
                     claims += [Proposal(key, v, _COMMENTS[key]) for key, v in values.items()]
                     break
     stated = subject.case._replace(has_spec=case.has_spec or bool(claims))
-    after = judge(stated, limits, _RULES)
+    after = judge(stated, limits, enabled)
     if any(finding.level is Level.ERROR for finding in after.findings):
         return Proposals([], case.spec, before, withheld=True)
     return Proposals(claims, subject.spec, after)

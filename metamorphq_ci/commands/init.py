@@ -2,14 +2,14 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from pathlib import Path
 
 from metamorphq_ci.authoring.proposals import Proposal, Proposals, propose
 from metamorphq_ci.authoring.sidecar import add_claims
 from metamorphq_ci.batch import default_jobs, map_cases
-from metamorphq_ci.checking import as_result, report_of
+from metamorphq_ci.checking import Choices, as_result, judge_files, report_of
 from metamorphq_ci.commands.terminal import emit, wants_colour, with_progress
 from metamorphq_ci.discovery import find_circuits, sidecar_of
 from metamorphq_ci.loading import Failure
@@ -31,9 +31,9 @@ _NO_HAMILTONIAN = (
 )
 
 
-def _portable(case: Case, limits: Limits) -> Proposals:
+def _portable(case: Case, limits: Limits, enabled: Collection[str]) -> Proposals:
     """With only as much of the spec as the command needs, since it crosses between processes."""
-    proposals = propose(case, limits)
+    proposals = propose(case, limits, enabled)
     hamiltonian = proposals.spec.hamiltonian
     stub = Spec(hamiltonian and hamiltonian._replace(terms={}), parameters={}, sites={})
     return proposals._replace(spec=stub)
@@ -42,10 +42,10 @@ def _portable(case: Case, limits: Limits) -> Proposals:
 def run(paths: Sequence[Path], jobs: int | None) -> int:
     settings = load_settings(paths)
     circuits = find_circuits(paths, settings)
-    job = partial(_portable, limits=settings.project.limits)
-    done = map_cases(job, circuits, settings, jobs or default_jobs(), weight=4)
+    choices = Choices(jobs=jobs or default_jobs())
+    done = judge_files(_portable, circuits, settings, choices, partial(map_cases, weight=4))
     by_sidecar: dict[Path, list[Proposals | Failure]] = defaultdict(list)
-    for found, path in zip(with_progress(done, len(circuits), "Reading"), circuits, strict=True):
+    for path, found in with_progress(done, len(circuits), "Reading"):
         by_sidecar[sidecar_of(path)] += found
 
     results: list[CircuitResult] = []
@@ -59,7 +59,7 @@ def run(paths: Sequence[Path], jobs: int | None) -> int:
                 emit(_written(sidecar, proposals))
             except InputError as error:
                 results.append(as_result(Failure(str(sidecar), error, True, True)))
-    report = report_of(results, settings.project)._replace(strict=False)
+    report = report_of(results, settings.project)
     emit("\n" * bool(by_sidecar) + render("text", report, colour=wants_colour()))
     return report.exit_code
 

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from metamorphq_ci.batch import default_jobs, map_cases
-from metamorphq_ci.checking import as_result, enabled_rules
+from metamorphq_ci.checking import Choices, as_result, judge_files
 from metamorphq_ci.commands.terminal import emit, wants_colour, with_progress
 from metamorphq_ci.discovery import find_circuits
 from metamorphq_ci.mutation.operators import OPERATORS
@@ -30,13 +30,13 @@ def run(
 ) -> int:
     settings = load_settings(paths)
     project, circuits = settings.project, find_circuits(paths, settings)
-    enabled = enabled_rules(settings, (), ())
     count = count or _default_count(len(circuits))
-    job = partial(run_trial, limits=project.limits, enabled=enabled, seed=seed, count=count)
-    files = map_cases(job, circuits, settings, jobs or default_jobs(), count * len(OPERATORS))
+    job, choices = partial(run_trial, seed=seed, count=count), Choices(jobs=jobs or default_jobs())
+    mapper = partial(map_cases, weight=count * len(OPERATORS))
+    files = judge_files(job, circuits, settings, choices, mapper)
     trials = [
         each if isinstance(each, Trial) else Trial(as_result(each))
-        for found in with_progress(files, len(circuits), "Mutating")
+        for _, found in with_progress(files, len(circuits), "Mutating")
         for each in found
     ]
     campaign = Campaign(str(project.root), trials, seed, count, min_score)
