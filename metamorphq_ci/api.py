@@ -1,41 +1,36 @@
 """`metamorphq_ci.check`, for a test or a pipeline."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from metamorphq_ci.batch import guarded, is_module, map_cases
+from metamorphq_ci.batch import guarded, map_cases
 from metamorphq_ci.checking import (
     Choices,
-    Mapper,
     as_result,
     enabled_rules,
     judge_files,
     report_of,
     report_on,
 )
-from metamorphq_ci.discovery import find_circuits, is_qasm
+from metamorphq_ci.discovery import find_circuits
 from metamorphq_ci.loading import (
     Failure,
     Places,
     load_module,
     load_qasm,
-    module_request,
-    places_beside,
 )
 from metamorphq_ci.model.project import Claims, Project
 from metamorphq_ci.model.report import CircuitResult, Finding, Level, Report, Status, Verdict
 from metamorphq_ci.model.site import InputError, Site, UnsupportedError
 from metamorphq_ci.model.spec import Case
-from metamorphq_ci.readers.files import read_text
 from metamorphq_ci.readers.python.claims import hyphenated, plain_claims
 from metamorphq_ci.readers.python.frames import Locator
 from metamorphq_ci.readers.python.tracing import (
     Build,
     QasmText,
     Request,
-    trace_modules,
     trace_object,
 )
 from metamorphq_ci.readers.settings import Settings, load_settings
@@ -43,7 +38,6 @@ from metamorphq_ci.reports import render
 from metamorphq_ci.rules.judgement import judge
 
 Loaded = Sequence[Case | Failure]
-Job = Callable[[Case], CircuitResult]
 
 # What reports call the things that are in no file.
 _TEXT, _OBJECT, _SPEC = "<qasm>", "<circuit>", "<spec>"
@@ -166,9 +160,7 @@ class _Run:
             settings = load_settings(paths)
             self.project = settings.project
             found = find_circuits(paths, settings)
-            mapper: Mapper[CircuitResult] = map_cases
-            if self.spec:
-                mapper = partial(_map_cases_with, self._claims())
+            mapper = partial(map_cases, extra=[self._claims()] if self.spec else [])
         except InputError as error:
             return self.judged([Failure(error.site.path, error, True, True)])
         done = dict(judge_files(judge, found, settings, self.choices, mapper))
@@ -216,33 +208,3 @@ class _Run:
         except Exception as error:
             raise locator.explain(error, Site(path)) from None
         return claims._replace(values=claims.values | values)
-
-
-def _map_cases_with(
-    claims: Claims, job: Job, paths: Sequence[Path], settings: Settings, jobs: int
-) -> Iterator[list[CircuitResult | Failure]]:
-    """As `map_cases`, with `claims` as one more place of each circuit's own."""
-    project = settings.project
-    plans = {
-        path: (Request(path, plan[0].claims | claims.values, True), plan[1].including(claims))
-        for path in filter(is_module, paths)
-        if not isinstance(plan := module_request(path, settings), Failure)
-    }
-    with trace_modules([request for request, _ in plans.values()], project, jobs) as traces:
-        for path in paths:
-            if path in plans:
-                request, places = plans[path]
-                cases = load_module(request, next(traces), places, project)
-                yield [guarded(job, case) for case in cases]
-            elif is_qasm(path):
-                yield [guarded(job, _load_qasm_with(claims, path, settings))]
-            else:
-                yield from map_cases(job, [path], settings, jobs)  # to say what is wrong with it
-
-
-def _load_qasm_with(claims: Claims, path: Path, settings: Settings) -> Case | Failure:
-    try:
-        text, places = read_text(path, settings.project), places_beside(path, settings)
-    except InputError as error:
-        return Failure(str(path), error, True, True)
-    return load_qasm(text, path, places.including(claims), settings.project)

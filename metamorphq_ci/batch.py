@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from metamorphq_ci.loading import Failure, load_module, load_qasm_file, module_request
+from metamorphq_ci.model.project import Claims
 from metamorphq_ci.model.site import InputError, Site
 from metamorphq_ci.model.spec import Case
 from metamorphq_ci.readers.settings import Settings
@@ -25,18 +26,26 @@ def default_jobs() -> int:
 
 
 def map_cases(
-    job: Callable[[Case], T], paths: Sequence[Path], settings: Settings, jobs: int, weight: int = 1
+    job: Callable[[Case], T],
+    paths: Sequence[Path],
+    settings: Settings,
+    jobs: int,
+    weight: int = 1,
+    extra: Sequence[Claims] = (),
 ) -> Iterator[list[T | Failure]]:
     """For each path in order, the results of its circuits.
 
-    `job` must be picklable. `weight` says how many checks' worth of work it is.
+    `job` must be picklable. `weight` says how many checks' worth of work it is. `extra` holds
+    claims to add to each circuit's own.
     """
-    modules = {path: module_request(path, settings) for path in paths if is_module(path)}
+    modules = {path: module_request(path, settings, extra) for path in paths if is_module(path)}
     files = [path for path in paths if path not in modules]
     requests = [plan[0] for plan in modules.values() if not isinstance(plan, Failure)]
     with ExitStack() as stack:
         # The pool forks first, so that its workers inherit none of the tracer's pipes.
-        done = stack.enter_context(_started(partial(_on_file, job, settings), files, jobs, weight))
+        done = stack.enter_context(
+            _started(partial(_on_file, job, settings, extra), files, jobs, weight)
+        )
         if requests:
             from metamorphq_ci.readers.python.tracing import trace_modules
 
@@ -72,12 +81,14 @@ def _crash(path: str, error: Exception) -> Failure:
     return Failure(path, InputError(message, Site(path)), True, True)
 
 
-def _on_file(job: Callable[[Case], T], settings: Settings, path: Path) -> T | Failure:
+def _on_file(
+    job: Callable[[Case], T], settings: Settings, extra: Sequence[Claims], path: Path
+) -> T | Failure:
     if not os.path.lexists(path):
         error = InputError(f"{path.name} does not exist", Site(str(path)))
         return Failure(str(path), error, True, True)
     try:
-        return guarded(job, load_qasm_file(path, settings))
+        return guarded(job, load_qasm_file(path, settings, extra))
     except Exception as bug:
         return _crash(str(path), bug)
 

@@ -1,15 +1,13 @@
 """Puts each circuit together with its spec."""
 
-import math
 import os
 from collections.abc import Sequence
-from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from metamorphq_ci.discovery import is_sidecar, sidecar_of
 from metamorphq_ci.model.project import Claims, Project
-from metamorphq_ci.model.report import Verdict
 from metamorphq_ci.model.site import InputError, Site, UnsupportedError
 from metamorphq_ci.model.spec import Case
 from metamorphq_ci.readers.claims import comment_claims, sidecar_claims
@@ -18,12 +16,10 @@ from metamorphq_ci.readers.files import read_text
 from metamorphq_ci.readers.qasm import read_qasm
 from metamorphq_ci.readers.settings import Settings
 from metamorphq_ci.readers.spec import read_spec, validate
-from metamorphq_ci.rules.judgement import judge
-from metamorphq_ci.rules.registry import LAWS, rule_ids
-from metamorphq_ci.rules.tolerance import energy_tolerance
+from metamorphq_ci.rules.registry import rule_ids
 
 if TYPE_CHECKING:
-    from metamorphq_ci.readers.python.tracing import Build, Request, Traced
+    from metamorphq_ci.readers.python.tracing import Request, Traced
 
 
 class Failure(NamedTuple):
@@ -47,16 +43,18 @@ class Places(NamedTuple):
         return Places(self.shared, (*self.own, claims))
 
 
-def places_beside(path: Path, settings: Settings) -> Places:
-    return Places(settings.claims_for(path), (sidecar_claims(sidecar_of(path), settings.project),))
+def places_beside(path: Path, settings: Settings, extra: Sequence[Claims] = ()) -> Places:
+    """`extra` holds claims that a caller of the API makes for the circuit."""
+    sidecar = sidecar_claims(sidecar_of(path), settings.project)
+    return Places(settings.claims_for(path), (sidecar, *extra))
 
 
-def load_qasm_file(path: Path, settings: Settings) -> Case | Failure:
+def load_qasm_file(path: Path, settings: Settings, extra: Sequence[Claims] = ()) -> Case | Failure:
     if is_sidecar(path):
         message = "this spec has no circuit beside it, so its claims are not checked"
         return Failure(str(path), InputError(message, Site(str(path))), True, True)
     try:
-        text, places = read_text(path, settings.project), places_beside(path, settings)
+        text, places = read_text(path, settings.project), places_beside(path, settings, extra)
     except InputError as error:
         return Failure(str(path), error, True, os.path.lexists(sidecar_of(path)))
     return load_qasm(text, path, places, settings.project)
@@ -73,14 +71,16 @@ def load_qasm(text: str, path: Path, places: Places, project: Project) -> Case |
         return Failure(str(path), error, blocks, places.has_spec)
 
 
-def module_request(path: Path, settings: Settings) -> "tuple[Request, Places] | Failure":
+def module_request(
+    path: Path, settings: Settings, extra: Sequence[Claims] = ()
+) -> "tuple[Request, Places] | Failure":
     """All that is known of a module before it is run."""
     from metamorphq_ci.readers.python.syntax import binds
     from metamorphq_ci.readers.python.tracing import Request
 
     places = None
     try:
-        places = places_beside(path, settings)
+        places = places_beside(path, settings, extra)
         for values, sites in (places.shared, *places.own):
             # `couplings` may name wires, which only the circuit knows.
             validate(Claims({key: values[key] for key in values if key != "couplings"}, sites))
@@ -102,59 +102,21 @@ def module_request(path: Path, settings: Settings) -> "tuple[Request, Places] | 
 def load_module(
     request: "Request", traced: "Traced | InputError", places: Places, project: Project
 ) -> Sequence[Case | Failure]:
+    from metamorphq_ci.readers.python.cases import cases_of
+    from metamorphq_ci.readings import best_reading
+
     path = str(request.path)
     if isinstance(traced, InputError):
         return [Failure(path, traced, request.has_spec, request.has_spec)]
     places = places.including(traced.claims)
     has_spec = request.has_spec or places.has_spec
+    cases = partial(
+        cases_of, shared=places.shared, own=places.own, has_spec=has_spec, project=project
+    )
     try:
-        return [_best_reading(build, places, has_spec, project) for build in traced.builds]
+        return [best_reading(build, cases, _completed, project) for build in traced.builds]
     except InputError as error:
         return [Failure(path, error, has_spec, has_spec)]
-
-
-def _best_reading(build: "Build", places: Places, has_spec: bool, project: Project) -> Case:
-    """Where the code can be read in several ways, the first that breaks the fewest rules."""
-    from metamorphq_ci.readers.python.cases import cases_of
-
-    def completed(case: Case, reading: "Build") -> Case:
-        case = _completed(case._replace(variant=build.variant))
-        return _without_ideal_energy(case, reading.ideal_energy, project)
-
-    first, *others = (
-        (case, reading)
-        for reading in (build, *build.others)
-        for case in cases_of(reading, *places, has_spec, project)
-    )
-    best = completed(*first)
-    fewest = _violations(best, project) if others else 0
-    for other in others:
-        with suppress(InputError):
-            if fewest and (count := _violations(case := completed(*other), project)) < fewest:
-                best, fewest = case, count
-    return best
-
-
-def _violations(case: Case, project: Project, *rules: str) -> int:
-    outcomes = judge(case, project.limits, rules or [info.id for info in LAWS]).outcomes
-    return sum(outcome.verdict is Verdict.VIOLATED for outcome in outcomes.values())
-
-
-def _without_ideal_energy(case: Case, ideal: float | None, project: Project) -> Case:
-    """An energy from Qiskit's Statevector is no fault, though the gates may give another."""
-    from metamorphq_ci.readers.python.cases import without_energy
-
-    claimed = case.spec.energy
-    if ideal is None or claimed is None or case.spec.hamiltonian is None:
-        return case
-    rounding = 2e-4 * sum(map(abs, case.spec.hamiltonian.terms.values()))
-    differs = abs(ideal - claimed) > energy_tolerance(case.spec, claimed, rounding)
-    if differs or not _violations(case, project, "L10"):
-        return case
-    verb = "may be" if math.isnan(ideal) else "is"
-    reason = f"it {verb} that of an exact exponential, which the gates only approximate"
-    circuit, spec = without_energy(case.circuit, case.spec, reason)
-    return case._replace(circuit=circuit, spec=spec)
 
 
 def _completed(case: Case) -> Case:

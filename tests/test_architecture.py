@@ -13,7 +13,7 @@ from metamorphq_ci.model.limits import Limits
 
 PACKAGE = ROOT / "metamorphq_ci"
 LOWER = {"model", "readers", "git", "discovery", "physics", "rules", "reports"}
-MIDDLE = LOWER | {"loading", "batch", "checking"}
+MIDDLE = LOWER | {"loading", "readings", "batch", "checking"}
 MAY_IMPORT = {
     "model": set(),
     "readers": {"model"},

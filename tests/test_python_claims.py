@@ -171,3 +171,17 @@ def test_parameters_beside_a_circuit_are_no_hamiltonian():
     circuit, angles = QuantumCircuit(1), ParameterVector("t", 1)
     circuit.ry(angles[0], 0)
     assert check(lambda: (circuit, angles), spec={"rotations": ["y"]}).verdicts["L1"] == "holds"
+
+
+@pytest.mark.parametrize("gate", [qml.DoubleExcitationPlus, qml.DoubleExcitationMinus])
+def test_a_gate_with_a_generator_but_no_decomposition(gate):
+    @qml.qnode(qml.device("default.qubit"))
+    def circuit(t):
+        for wire in range(4):
+            qml.RY(0.4 + wire, wire)
+        gate(t, [2, 0, 3, 1])
+        return qml.expval(qml.X(0) @ qml.Y(1) + qml.Z(2) + qml.Y(3))
+
+    result = check(circuit, spec={"parameters": {"t": 0.9}, "energy": float(circuit(0.9))})
+    assert result.ok
+    assert "error L10" in findings(circuit, parameters={"t": 0.8}, energy=float(circuit(0.9)))

@@ -65,7 +65,7 @@ def check(subject: Subject) -> Outcome:
         if flaw is Flaw.FOREIGN and spec.start != "plus" and subject.phase_free:
             raise undecided("the compiler may have dropped phases that fix the mixer's axes")
         zeros = vanished_gates(subject, turn.parts[-1][0]) if turn else 0
-        if flaw is Flaw.UNMIXED and zeros >= len(subject.problem):
+        if flaw is Flaw.UNMIXED and found.mixer.depth and zeros >= len(subject.problem):
             raise undecided("the last mixer, if it is one, turns by the constant 0")
         return violated(_finding(subject, found))
     if subject.nonlinear and spec.mixer != "custom":

@@ -155,6 +155,8 @@ class Subject:
         reason = "the circuit has no parameters"
         if self.guessed and self.compiled:
             reason += ": its angles are bound and compiled (key `angles`)"
+        elif any(gate.angles for gate in self.circuit.gates):
+            reason += ": all its angles are fixed (key `angles`)"
         raise not_applicable(reason, *self.unchecked(claims, reason))
 
     def require_hamiltonian(self, *claims: str) -> None:

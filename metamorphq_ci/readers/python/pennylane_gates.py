@@ -118,6 +118,13 @@ class Expander:
                 return [step for part in operator.operations for step in inner(part)]
             case qml.operation.Channel():
                 raise UnsupportedError(f"{operator.name} is noise, which is not modelled", site)
+        if not operator.has_decomposition and operator.has_generator:
+            generator = qml.pauli_decompose(
+                qml.matrix(operator.generator(), operator.wires),
+                wire_order=operator.wires,
+                pauli=True,
+            )
+            return _exponential(generator, 1j * operator.data[0], site)
         if not operator.has_decomposition:
             if isinstance(operator, qml.ops.Sum | qml.ops.SProd):
                 what = "PennyLane applies a Hamiltonian that is made inside the circuit as a gate"

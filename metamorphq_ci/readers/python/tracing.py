@@ -33,6 +33,8 @@ _PRIVATE_NAME = re.compile(
 _PRIVATE_VALUE = re.compile(r"://[^/\s]+@|\b(gh[oprsu]_|github_pat_|glpat-)\w|PRIVATE KEY-")
 _SETTINGS = {
     "MPLBACKEND": "agg",
+    # Some installers leave PennyLane uncompiled. The user's own modules are never cached.
+    "PYTHONDONTWRITEBYTECODE": "",
     # The order of a set of wire labels or edges must not differ from run to run.
     "PYTHONHASHSEED": "0",
     # Modules already run side by side, and thread pools do not survive a fork.
