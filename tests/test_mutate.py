@@ -1,6 +1,7 @@
 """`metamorphq mutate`: its operators, what it counts, and what it advises."""
 
 import json
+import re
 from math import pi
 
 import pytest
@@ -139,6 +140,14 @@ def test_no_key_is_advised_whose_rule_is_switched_off():
     assert not any(fate.killers or fate.remedy for fate in found)
 
 
+def test_a_rule_that_is_switched_off_withholds_no_advice():
+    near_miss = program(3, "h q[0]; h q[1]; rzz(a) q[0], q[1]; rzz(a) q[1], q[2]; rx(b) q", "a b")
+    spec = {"hamiltonian": "Z0 Z1 + Z1 Z2"}
+    assert propose(load(near_miss, **spec), Limits()).withheld
+    found = fates(near_miss, "extra_gate", {"L1"}, **spec)
+    assert {fate.remedy for fate in found if fate.survived} == {("entanglers",)}
+
+
 def test_a_warning_kills_nothing_but_is_reported():
     warned = [fate for fate in fates(HEA, "qubit_index", **STRONG) if fate.warners]
     assert warned
@@ -173,6 +182,17 @@ def test_min_score_gates_on_the_projects_rules(tmp_path):
     assert done.returncode == 1
     assert "short of the required 60%" in done.stdout
     assert "survived[gate_type]: ry on qubit 0 became rz\n  --> a.qasm:2\n" in done.stdout
+    lines = [int(line) for line in re.findall(r"--> a\.qasm:(\d+)", done.stdout)]
+    assert lines == sorted(lines)
+
+
+def test_min_score_passes_neither_nan_nor_an_empty_folder(tmp_path):
+    done = command("mutate", ".", "--min-score", "nan", cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "--min-score must be a number" in done.stderr
+    done = command("mutate", ".", "--min-score", 0, cwd=tmp_path)
+    assert done.returncode == 1
+    assert done.stdout == "No score, short of the required 0%: no circuits found\n"
 
 
 @pytest.mark.parametrize(

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from functools import partial
+from math import isnan
 from pathlib import Path
 
 from metamorphq_ci.batch import default_jobs, map_cases
 from metamorphq_ci.checking import Choices, as_result, judge_files
 from metamorphq_ci.commands.terminal import emit, wants_colour, with_progress
 from metamorphq_ci.discovery import find_circuits
+from metamorphq_ci.model.site import InputError, Site
 from metamorphq_ci.mutation.operators import OPERATORS
 from metamorphq_ci.mutation.report import Campaign, as_json, as_text
 from metamorphq_ci.mutation.scoring import Trial, run_trial
@@ -28,6 +30,8 @@ def run(
     min_score: float | None,
     jobs: int | None,
 ) -> int:
+    if min_score is not None and isnan(min_score):  # click's range lets it through
+        raise InputError("--min-score must be a number from 0 to 100", Site(""))
     settings = load_settings(paths)
     project, circuits = settings.project, find_circuits(paths, settings)
     count = count or _default_count(len(circuits))

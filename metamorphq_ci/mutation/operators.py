@@ -6,12 +6,13 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-from metamorphq_ci.model.angle import Point, evaluate
+from metamorphq_ci.model.angle import Point
 from metamorphq_ci.model.circuit import Circuit, Gate
 from metamorphq_ci.model.gates import canonical_name
 from metamorphq_ci.model.hamiltonian import pauli_text
 from metamorphq_ci.model.site import Site
 from metamorphq_ci.model.spec import Case
+from metamorphq_ci.physics.congruence import bound
 from metamorphq_ci.rules.phrases import number, qubits_text
 from metamorphq_ci.rules.subject import Subject
 
@@ -123,12 +124,7 @@ class _Seeder:
         case = self.subject.case
         if not case.circuit.bound:
             return case._replace(circuit=function)
-        values = function.values_at(Point.STATED)
-        gates = [
-            Gate(name, qubits, tuple([evaluate(angle, values) for angle in angles]), site)
-            for name, qubits, angles, site in function.gates
-        ]
-        return case._replace(circuit=function._replace(gates=gates, parameters=()))
+        return case._replace(circuit=bound(function, function.values_at(Point.STATED)))
 
 
 def _named(gate: Gate) -> str:

@@ -44,7 +44,7 @@ class Remedies:
 
     @cached_property
     def _proposed(self) -> tuple[Keys, Spec]:
-        proposals = propose(self.subject.case, self.subject.limits)
+        proposals = propose(self.subject.case, self.subject.limits, self.enabled)
         return tuple(claim.key for claim in proposals.claims), proposals.spec
 
     def _tell_apart(self, keys: Keys, mutant: Case) -> bool:

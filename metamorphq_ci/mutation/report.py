@@ -52,7 +52,7 @@ def as_text(campaign: Campaign, colour: bool) -> str:
     blocks = [
         _survivor(trial, fate, here, colour)
         for trial in campaign.trials
-        for fate in trial.fates
+        for fate in sorted(trial.fates, key=lambda fate: (fate.site.path, fate.site.line))
         if fate.survived
     ]
     if fates:
@@ -109,20 +109,22 @@ def _why_unscored(trial: Trial, root: str) -> str:
 
 def _summary(campaign: Campaign, unscored: int, colour: bool) -> str:
     score = score_of(campaign.fates)
-    circuits = counted(len(campaign.trials) - unscored, "circuit")
-    if score.percent is None:
-        heading, detail = "No score", f"no mutant counts in {circuits}"
-    else:
+    scored = len(campaign.trials) - unscored
+    circuits = counted(scored, "circuit")
+    heading, details = "No score", []
+    if score.percent is not None:
         mutants = counted(score.killed + score.survived, "mutant")
         heading = f"Score {_percent(score)}"
-        detail = f"{score.killed:,} of {mutants} killed in {circuits}, seed {campaign.seed}"
+        details.append(f"{score.killed:,} of {mutants} killed in {circuits}, seed {campaign.seed}")
+    elif scored:
+        details.append(f"no mutant counts in {circuits}")
     if campaign.is_too_low:
         heading += f", short of the required {campaign.min_score:g}%"
     if unscored:
-        detail += f"; {counted(unscored, 'circuit')} not scored"
+        details.append(f"{counted(unscored, 'circuit')} not scored")
     is_complete = score.percent is not None and not (unscored or score.survived)
     style = RED if campaign.exit_code else GREEN if is_complete else YELLOW
-    return f"{paint(heading, style, colour)}: {detail}"
+    return f"{paint(heading, style, colour)}: {'; '.join(details) or 'no circuits found'}"
 
 
 def as_json(campaign: Campaign) -> str:
