@@ -110,11 +110,11 @@ def test_pennylane_operators(name):
 
 
 def test_every_operator_that_is_named_directly():
-    from metamorphq_ci.readers.python.pennylane_gates import _NAMES
+    from metamorphq_ci.readers.python.pennylane_gates import NAMED_GATES
 
     def function(t):
         scramble()
-        for kind, name in _NAMES.items():
+        for kind, name in NAMED_GATES.items():
             gate = gate_type(name)
             kind(*t[: gate.angles], wires=[2, 0, 3, 1][: gate.qubits])
             scramble()

@@ -17,7 +17,7 @@ from metamorphq_ci.readers.python.frameworks import (
 
 SITE = "_metamorphq_site"  # the attribute of an operator that says where the user queued it
 
-_NAMES = {
+NAMED_GATES = {
     qml.Hadamard: "h",
     qml.PauliX: "x",
     qml.PauliY: "y",
@@ -76,7 +76,7 @@ class Expander:
     def _expand(self, operator: Any, site: Site, depth: int) -> list[Operation]:
         check_limit(self._limits, "nesting", depth, site)
         wires = tuple(operator.wires)
-        if name := _NAMES.get(type(operator)):
+        if name := NAMED_GATES.get(type(operator)):
             return [Operation(name, wires, _angles(operator, site), site)]
         if isinstance(operator, _NO_GATE):
             return []
@@ -101,10 +101,13 @@ class Expander:
                 return [step.controlled(controls, values) for step in inner(operator.base)]
             case qml.ops.Adjoint():
                 return inverse(inner(operator.base))
-            case qml.ops.Pow() if _NAMES.get(type(operator.base)) in ("x", "y"):
+            case qml.ops.Pow() if NAMED_GATES.get(type(operator.base)) in ("x", "y"):
                 return [
                     Operation(
-                        f"pow({float(operator.z)})@{_NAMES[type(operator.base)]}", wires, (), site
+                        f"pow({float(operator.z)})@{NAMED_GATES[type(operator.base)]}",
+                        wires,
+                        (),
+                        site,
                     )
                 ]
             case qml.ops.Pow() if operator.z < 0 and float(operator.z).is_integer():
