@@ -4,8 +4,9 @@ import json
 import re
 from pathlib import Path
 
+from metamorphq_ci.model.report import RuleInfo
 from metamorphq_ci.readers.schema import KEYS, json_schema
-from metamorphq_ci.rules.registry import CATALOGUE
+from metamorphq_ci.rules.registry import CATALOGUE, LAWS
 
 DOCS = Path(__file__).parent
 
@@ -30,12 +31,19 @@ rule's section.
 """
 
 
+def title(info: RuleInfo) -> str:
+    return f"{info.id} {info.name}" if info in LAWS else info.name
+
+
+def anchor(info: RuleInfo) -> str:
+    return title(info).lower().replace(" ", "-")
+
+
 def rules_page() -> str:
     index = "".join(
-        f"| [{info.id}](#{info.id.lower()}-{info.name}) | {info.name} | {info.summary} |\n"
-        for info in CATALOGUE
+        f"| [{info.id}](#{anchor(info)}) | {info.name} | {info.summary} |\n" for info in CATALOGUE
     )
-    sections = (f"## {info.id} {info.name}\n\n{info.manual}" for info in CATALOGUE)
+    sections = (f"## {title(info)}\n\n{info.manual}" for info in CATALOGUE)
     return "\n".join(
         [RULES_PREFACE, f"| Id | Name | Statement |\n|---|---|---|\n{index}", *sections]
     )

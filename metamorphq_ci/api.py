@@ -162,7 +162,7 @@ class _Run:
             found = find_circuits(paths, settings)
             mapper = partial(map_cases, extra=[self._claims()] if self.spec else [])
         except InputError as error:
-            return self.judged([Failure(error.site.path, error, True, True)])
+            return self.judged([Failure(error.site.path, error)])
         done = dict(judge_files(judge, found, settings, self.choices, mapper))
         return report_on(done, settings, strict=self.choices.strict, texts=self.texts)
 
@@ -173,7 +173,7 @@ class _Run:
         try:
             places = _NO_PLACES.including(self._claims())
         except InputError as error:
-            return [Failure(str(path), error, True, True)]
+            return [Failure(str(path), error)]
         return [load_qasm(text, path, places, self.project)]
 
     def load_object(self, circuit: object) -> Loaded:

@@ -78,7 +78,7 @@ def guarded(job: Callable[[Case], T], case: Case | Failure) -> T | Failure:
 def _crash(path: str, error: Exception) -> Failure:
     """A bug in the tool must not hide the other files' results."""
     message = f"metamorphq failed on this file, please report it: {type(error).__name__}: {error}"
-    return Failure(path, InputError(message, Site(path)), True, True)
+    return Failure(path, InputError(message, Site(path)))
 
 
 def _on_file(
@@ -86,7 +86,7 @@ def _on_file(
 ) -> T | Failure:
     if not os.path.lexists(path):
         error = InputError(f"{path.name} does not exist", Site(str(path)))
-        return Failure(str(path), error, True, True)
+        return Failure(str(path), error)
     try:
         return guarded(job, load_qasm_file(path, settings, extra))
     except Exception as bug:

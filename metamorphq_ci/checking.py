@@ -31,7 +31,7 @@ class Choices(NamedTuple):
 
 
 def enabled_rules(settings: Settings, select: Sequence[str], ignore: Sequence[str]) -> set[str]:
-    """`select` replaces the setting of that name, and `ignore` adds to its setting."""
+    """`select` replaces both settings, and `ignore` adds to what is left out."""
     project, given = settings.project, Site("")
     ignored: tuple[str, ...] = ()
     if select:
@@ -58,7 +58,7 @@ def judge_files(
             enabled = enabled_rules(own, choices.select, choices.ignore)
         except InputError as error:
             for path in group:
-                yield path, [Failure(str(path), error, True, True)]
+                yield path, [Failure(str(path), error)]
         else:
             batches.setdefault((own.project.limits, frozenset(enabled)), (own, []))[1].extend(group)
     for (limits, rules), (own, batch) in batches.items():

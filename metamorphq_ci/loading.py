@@ -27,8 +27,8 @@ class Failure(NamedTuple):
 
     path: str
     error: InputError
-    blocks: bool  # False where nothing was claimed and the file may well be valid
-    has_spec: bool
+    blocks: bool = True  # False where nothing was claimed and the file may well be valid
+    has_spec: bool = True
 
 
 class Places(NamedTuple):
@@ -52,7 +52,7 @@ def places_beside(path: Path, settings: Settings, extra: Sequence[Claims] = ()) 
 def load_qasm_file(path: Path, settings: Settings, extra: Sequence[Claims] = ()) -> Case | Failure:
     if is_sidecar(path):
         message = "this spec has no circuit beside it, so its claims are not checked"
-        return Failure(str(path), InputError(message, Site(str(path))), True, True)
+        return Failure(str(path), InputError(message, Site(str(path))))
     try:
         text, places = read_text(path, settings.project), places_beside(path, settings, extra)
     except InputError as error:

@@ -40,7 +40,8 @@ def test_agentq_passes_with_its_published_energies(shared_cases, tmp_path):
 
 def test_mutants_are_caught_at_their_line(shared_cases, tmp_path):
     cases = shared_cases("agentq-mutants.jsonl.gz")
-    _, circuits = run(tmp_path, cases)
+    code, circuits = run(tmp_path, cases)
+    assert code == 1  # a crash would be 2, and must not count as a catch
     errors = {name: of_level(circuit, "error") for name, circuit in circuits.items()}
     warned = {name: {f["message"] for f in of_level(c, "warning")} for name, c in circuits.items()}
     mutants = [case for case in cases if case["operator"]]
@@ -72,7 +73,8 @@ def test_the_spec_that_init_writes_catches_more(shared_cases, tmp_path):
         )
         own = f"hamiltonian = {json.dumps(mutant['spec']['hamiltonian'])}\n"
         (tmp_path / f"{mutant['id']}.metamorphq.toml").write_text(own + written)
-    _, circuits = run(tmp_path, mutants, lambda _: None)
+    code, circuits = run(tmp_path, mutants, lambda _: None)
+    assert code == 1
     assert not any(circuits[mutant["instance"]]["blocks"] for mutant in mutants)
     assert share(circuits[mutant["id"]]["blocks"] for mutant in mutants) >= 0.93
 

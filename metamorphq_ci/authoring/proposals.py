@@ -28,7 +28,6 @@ from metamorphq_ci.rules.l03_initial_state import bits_at_step_zero, wrong_qubit
 from metamorphq_ci.rules.l04_initial_energy import energy_at_step_zero
 from metamorphq_ci.rules.l06_ground_energy import lowest, sector_of
 from metamorphq_ci.rules.l09_conservation import first_break_in, particle_number
-from metamorphq_ci.rules.l12_dead_parameter import FLAT
 from metamorphq_ci.rules.qaoa_audit import claimed_audit
 from metamorphq_ci.rules.registry import RULES
 from metamorphq_ci.rules.resemblance import resembled_audit
@@ -76,12 +75,8 @@ Candidate = tuple[dict[str, Any], str]
 
 def propose(case: Case, limits: Limits, enabled: Collection[str] = _RULES) -> Proposals:
     before = judge(case, limits, enabled)
-    is_faulty = any(
-        finding.level is Level.ERROR
-        or finding.rule in ("L3", "L7", "L8")
-        or finding.message == FLAT
-        for finding in before.findings
-    )
+    findings = (finding for outcome in before.outcomes.values() for finding in outcome.findings)
+    is_faulty = any(finding.level is Level.ERROR or finding.is_suspicion for finding in findings)
     if is_faulty or before.status is not Status.CHECKED:
         return Proposals([], case.spec, before, withheld=is_faulty)
 
@@ -131,7 +126,7 @@ def _ansatz(subject: Subject) -> Iterator[Candidate]:
     if found := resembled_audit(subject):
         multiple = {"multi-angle": True} if found.plan.multi_angle else {}
         yield {"ansatz": "qaoa", **multiple}, "L3 L7 L8" if has_terms else "L3 L8"
-    if has_terms and not any(x for x, _ in subject.terms) and bits_at_step_zero(subject):
+    if has_terms and subject.is_diagonal and bits_at_step_zero(subject):
         yield {"ansatz": "qaoa", "mixer": "xy"}, "L7 L8"
     if not subject.compiled and _is_layered(subject):
         yield {"ansatz": "hea"}, "L3"
@@ -213,7 +208,7 @@ def _particles(subject: Subject) -> Iterator[Candidate]:
 
 def _spin(subject: Subject) -> Iterator[Candidate]:
     spec, half = subject.spec, len(subject.problem) // 2
-    is_hopping = any(x for x, _ in subject.terms) and len(subject.problem) == 2 * half > 2
+    is_hopping = not subject.is_diagonal and len(subject.problem) == 2 * half > 2
     if is_hopping and spec.particles is not None and spec.spin_order is None:
         ones = _occupations(subject)
         for order, up in (("interleaved", ones[::2]), ("blocked", ones[:half])):

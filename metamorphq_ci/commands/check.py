@@ -45,7 +45,7 @@ def run(paths: Sequence[Path], options: Options) -> int:
         from metamorphq_ci.checking import as_result, report_of
         from metamorphq_ci.loading import Failure
 
-        report = report_of([as_result(Failure(error.site.path, error, True, True))], project)
+        report = report_of([as_result(Failure(error.site.path, error))], project)
 
     from metamorphq_ci.reports import render
 

@@ -58,7 +58,7 @@ def run(paths: Sequence[Path], jobs: int | None) -> int:
             try:
                 emit(_written(sidecar, proposals))
             except InputError as error:
-                results.append(as_result(Failure(str(sidecar), error, True, True)))
+                results.append(as_result(Failure(str(sidecar), error)))
     report = report_of(results, settings.project)
     emit("\n" * bool(by_sidecar) + render("text", report, colour=wants_colour()))
     return report.exit_code

@@ -58,6 +58,8 @@ class Finding(NamedTuple):
     pinpoints: bool = False
     # Neither the cause nor a symptom of any other finding.
     stands_alone: bool = False
+    # A warning of what is probably a fault, which `init` must not write down as a claim.
+    is_suspicion: bool = False
 
 
 class Outcome(NamedTuple):

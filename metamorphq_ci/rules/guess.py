@@ -1,6 +1,7 @@
 """Findings that depend on which of a bound file's angles are parameters."""
 
-from metamorphq_ci.model.report import Evidence, Finding, Level
+from metamorphq_ci.model.report import Evidence, Finding
+from metamorphq_ci.rules.rule import as_suspicion
 from metamorphq_ci.rules.subject import Subject
 
 _CAVEAT = Evidence(
@@ -13,4 +14,4 @@ def resting_on_angles(subject: Subject, finding: Finding) -> Finding:
     """An error must be certain, so on a guess it is a warning."""
     if not subject.guessed:
         return finding
-    return finding._replace(level=Level.WARNING, evidence=(*finding.evidence, _CAVEAT))
+    return as_suspicion(finding, _CAVEAT)

@@ -12,7 +12,7 @@ from metamorphq_ci.rules.resemblance import resembled_audit
 from metamorphq_ci.rules.rule import (
     Blame,
     Rule,
-    as_warning,
+    as_suspicion,
     holds,
     not_applicable,
     undecided,
@@ -213,7 +213,7 @@ def near_miss(subject: Subject) -> list[Finding]:
         return []
     looks = "the circuit is otherwise QAOA" if is_qaoa else "every other qubit starts in |+>"
     advice = Evidence(f'{looks}: if this is meant, state `ansatz = "custom"`')
-    return [as_warning(finding._replace(evidence=(*finding.evidence, advice)))]
+    return [as_suspicion(finding, advice)]
 
 
 def _has_hadamard_layer(subject: Subject) -> bool:

@@ -133,11 +133,11 @@ def _energy_cause(subject: Subject, claimed: float, found: float, tolerance: flo
     if is_quick and spec.particles is not None:
         if abs(lowest(subject, ()).upper - claimed) <= tolerance:
             return "the claim is the minimum over all particle numbers"
-    elif is_quick and any(x for x, _ in terms):
+    elif is_quick and not subject.is_diagonal:
         for particles in range(len(subject.problem) + 1):
             if abs(lowest(subject, sector_of(subject, particles)).upper - claimed) <= tolerance:
                 return f"the claim is the minimum in a sector: state `particles = {particles}`"
-    if any(x for x, _ in terms):
+    if not subject.is_diagonal:
         return (
             f"if the other terms are right, the Hamiltonian lacks a constant of "
             f"{number(claimed - found)}, as a molecule's does without the nuclear repulsion"

@@ -10,7 +10,15 @@ from metamorphq_ci.model.report import Finding, Level, Outcome, RuleInfo
 from metamorphq_ci.physics.pauli import anticommute
 from metamorphq_ci.physics.skeleton import is_parametrised
 from metamorphq_ci.rules.phrases import count, listing, qubits_text
-from metamorphq_ci.rules.rule import Blame, Rule, as_warning, holds, not_applicable, violated
+from metamorphq_ci.rules.rule import (
+    Blame,
+    Rule,
+    as_suspicion,
+    as_warning,
+    holds,
+    not_applicable,
+    violated,
+)
 from metamorphq_ci.rules.subject import Subject
 
 INFO = RuleInfo(
@@ -43,9 +51,6 @@ ry(a) q[1];
 ```
 """,
 )
-
-
-FLAT = "the energy is flat: no parameter can change it"
 
 
 def check(subject: Subject) -> Outcome:
@@ -153,11 +158,11 @@ def _flat(subject: Subject) -> Iterator[Finding]:
         where = subject.claim("the Hamiltonian", "hamiltonian", "hamiltonian-file")
         gates = [r.gate for r in subject.form.rotations if isinstance(r.angle, Affine)]
         site = subject.gate_site(gates[-1]) if gates else subject.case.site
-        yield Finding(FLAT, site, "", (where,))
+        yield as_suspicion(Finding("the energy is flat: no parameter can change it", site), where)
 
 
 def _last_phases(subject: Subject) -> Iterator[Finding]:
-    if not subject.terms or any(x for x, _ in subject.terms):
+    if not subject.terms or not subject.is_diagonal:
         return
     gates, open_qubits, dead = subject.circuit.gates, set(subject.problem), []
     for index in reversed(range(len(gates))):

@@ -9,7 +9,7 @@ from metamorphq_ci.physics.layering import by_string, rounding, size_of
 from metamorphq_ci.physics.qaoa import Audit, Fault, Flaw, Plan, audit
 from metamorphq_ci.rules.guess import resting_on_angles
 from metamorphq_ci.rules.layer_findings import ratio_of
-from metamorphq_ci.rules.rule import as_warning, undecided
+from metamorphq_ci.rules.rule import as_suspicion, undecided
 from metamorphq_ci.rules.subject import Subject
 from metamorphq_ci.rules.tolerance import coefficient_rounding
 
@@ -37,7 +37,7 @@ def _terms_of_first_layer(subject: Subject) -> PauliSum:
 
 
 def claimed_audit(subject: Subject) -> Audit:
-    if any(x and coefficient for (x, _), coefficient in subject.terms.items()):
+    if not subject.is_diagonal:
         raise undecided("the Hamiltonian is not diagonal, so its terms cannot be told from a mixer")
     spec, strays = subject.spec, subject.layering.strays
     # Rotations about different axes can add up to a Clifford, which merging does not see.
@@ -88,4 +88,4 @@ def finished(subject: Subject, finding: Finding, faults: list[Fault]) -> Finding
         'the circuit is otherwise QAOA: state `ansatz = "qaoa"` to block on this, '
         'or `"custom"` if it is meant'
     )
-    return as_warning(finding._replace(evidence=(*finding.evidence, advice)))
+    return as_suspicion(finding, advice)

@@ -14,7 +14,7 @@ def resembled_audit(subject: Subject) -> Audit | None:
     if subject.spec.ansatz or subject.reuse or not subject.circuit.parameters or subject.nonlinear:
         return None
     is_plus = _starts_mostly_in_plus(subject)
-    if any(x for x, _ in subject.terms) or not (is_plus or subject.terms):
+    if not subject.is_diagonal or not (is_plus or subject.terms):
         return None
     if len(subject.layering.strays) > (not subject.compiled):
         return None

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from enum import Flag, auto
 from typing import TYPE_CHECKING, NamedTuple
 
-from metamorphq_ci.model.report import Finding, Level, Outcome, RuleInfo, Verdict
+from metamorphq_ci.model.report import Evidence, Finding, Level, Outcome, RuleInfo, Verdict
 
 if TYPE_CHECKING:
     from metamorphq_ci.rules.subject import Subject
@@ -44,6 +44,12 @@ def holds(reason: str, *findings: Finding) -> Outcome:
 
 def violated(*findings: Finding) -> Outcome:
     return Outcome(Verdict.VIOLATED, findings[0].message, findings)
+
+
+def as_suspicion(finding: Finding, *advice: Evidence) -> Finding:
+    """What would be an error, had it been claimed or were it certain."""
+    evidence = (*finding.evidence, *advice)
+    return finding._replace(level=Level.WARNING, evidence=evidence, is_suspicion=True)
 
 
 def as_warning(finding: Finding) -> Finding:

@@ -25,6 +25,8 @@ from metamorphq_ci.rules.rule import not_applicable, undecided
 
 # People type pi/2 as 1.57. A compiler's long number that is as close is meant as it stands.
 _SNAPS = (1e-5, 2e-3)
+# Cached work that depends on no more of the spec than `with_spec` compares.
+_COSTLY = {"compiled", "circuit", "skeleton", "form", "layering", "pulled_terms", "step_zero"}
 
 
 class Subject:
@@ -35,15 +37,17 @@ class Subject:
         self.spec = case.spec
         self.limits = limits
         self.audits: dict[object, Audit] = {}
+        self.is_diagonal = case.spec.hamiltonian is None or case.spec.hamiltonian.is_diagonal
         self.problem = case.problem_qubits()
         self.terms = self.place(case.spec.hamiltonian.terms) if case.spec.hamiltonian else {}
 
     def with_spec(self, spec: Spec) -> "Subject":
         """Keeps the work that the other spec does not touch."""
         other = Subject(self.case._replace(spec=spec), self.limits)
-        has_same_form = spec.start == self.spec.start or not self.phase_free
-        if has_same_form and (spec.angles, other.terms) == (self.spec.angles, self.terms):
-            other.__dict__ = self.__dict__ | {"case": other.case, "spec": spec}
+        before, after = ((s.angles, s.layout, s.hamiltonian) for s in (self.spec, spec))
+        if before == after and (spec.start == self.spec.start or not self.phase_free):
+            other.audits = self.audits
+            vars(other).update((name, vars(self)[name]) for name in _COSTLY & vars(self).keys())
         return other
 
     # The circuit
@@ -80,7 +84,7 @@ class Subject:
     @cached_property
     def phase_free(self) -> list[int]:
         """Qubits whose last Z rotation a compiler may have dropped, since nothing can see it."""
-        if not self.compiled or any(x for x, _ in self.terms):
+        if not self.compiled or not self.is_diagonal:
             return []
         return sorted({m.qubit for m in self.circuit.measurements} & set(self.problem))
 
