@@ -364,10 +364,16 @@ def test_rounded_weights_leave_no_room_for_a_flipped_sign(scale):
         assert chain(weights, angles).outcomes["L7"].verdict == "violated"
 
 
-def test_angles_wrapped_by_too_many_turns_are_undecided():
-    weights = [2120, 752, 2391]
-    angles = [weight * 1.2345678 % (4 * pi) for weight in weights]
-    assert chain(weights, angles).outcomes["L7"].verdict == "undecided"
+@pytest.mark.parametrize("period", [2 * pi, 4 * pi])
+@pytest.mark.parametrize("start", [0, -0.5])
+def test_heavy_weights_with_wrapped_angles_are_violated_only_by_a_fault(period, start):
+    rng = random.Random(0)
+    for _ in range(10):
+        weights, rate = [rng.randint(500, 3000) for _ in range(7)], rng.uniform(1, 6)
+        angles = [round((w * rate / period - start) % 1 + start, 9) * period for w in weights]
+        assert chain(weights, angles).outcomes["L7"].verdict == "undecided"
+        angles[rng.randrange(7)] += 0.7
+        assert chain(weights, angles).outcomes["L7"].verdict == "violated"
     assert chain([2120, 2120, 2120], [5.0, 5.0, 2.5]).outcomes["L7"].verdict == "violated"
 
 

@@ -2,17 +2,19 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from math import pi, remainder
+from math import ceil, floor, pi, remainder
 from typing import NamedTuple
 
 from metamorphq_ci.model.angle import Affine, Angle, evaluate
-from metamorphq_ci.model.hamiltonian import Pauli, bits_of
+from metamorphq_ci.model.hamiltonian import Pauli, PauliSum, bits_of
 from metamorphq_ci.model.precision import Precision
 from metamorphq_ci.physics.normal_form import NormalForm
 
 _TURNS = 4  # how far a wrapped angle is unwound, and again for each half unit of its weight
 _MOST_TURNS = 64
-HEAVIEST_UNWOUND = (_MOST_TURNS / _TURNS - 1) / 2
+_HEAVIEST_UNWOUND = (_MOST_TURNS / _TURNS - 1) / 2
+_FASTEST_RATE = 8 * pi  # that of g = 4 pi
+_MOST_STEPS = 100_000
 _REFERENCES = 4
 _LOOSEST_GUESS = 0.02  # radians
 
@@ -115,7 +117,7 @@ class Fit(NamedTuple):
         return mismatch(turn.angle, self.rate * weight) <= slack
 
 
-def fit(layer: dict[Pauli, Turn], weights: dict[Pauli, float], weight_error: float) -> Fit:
+def fit(layer: dict[Pauli, Turn], weights: PauliSum, weight_error: float) -> Fit:
     """The rate that explains most of the layer's angles as rate * weight."""
     by_weight = sorted(layer, key=lambda pauli: -abs(weights[pauli]))
     references = [*by_weight[:2], *by_weight[2 :: len(by_weight) // _REFERENCES + 1]]
@@ -149,3 +151,30 @@ def fit(layer: dict[Pauli, Turn], weights: dict[Pauli, float], weight_error: flo
             if best.misfits:
                 best = attempt(reference, turns, min(1, len(best.misfits) - 1)) or best
     return best
+
+
+def fits_if_unwound(layer: dict[Pauli, Turn], weights: PauliSum, weight_error: float) -> bool:
+    """Whether a rate may explain every angle, wrapped by more turns than `fit` would trust."""
+    if max(abs(weights[pauli]) for pauli in layer) <= _HEAVIEST_UNWOUND:
+        return False
+    demands = set()
+    for pauli, (_, angle, parts, error) in layer.items():
+        if isinstance(angle, Affine) or abs(angle) > 4 * pi * len(parts):
+            return False
+        demands.add((abs(weights[pauli]), angle if weights[pauli] > 0 else -angle, error))
+
+    # Each term narrows the ranges of rates that are left. The lightest splits them least.
+    ranges, steps = [(-_FASTEST_RATE, _FASTEST_RATE)], 0
+    for weight, angle, error in sorted(demands):
+        narrowed = []
+        for low, high in ranges:
+            slack = error + max(-low, high) * weight_error
+            first = ceil((low * weight - slack - angle) / (2 * pi))
+            last = floor((high * weight + slack - angle) / (2 * pi))
+            if (steps := steps + 1 + last - first) > _MOST_STEPS:
+                return True
+            for unwound in (angle + 2 * pi * turns for turns in range(first, last + 1)):
+                lowest, highest = (unwound - slack) / weight, (unwound + slack) / weight
+                narrowed.append((max(low, lowest), min(high, highest)))
+        ranges = narrowed
+    return bool(ranges)

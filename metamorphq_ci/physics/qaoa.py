@@ -3,22 +3,20 @@
 from collections import Counter
 from enum import Enum, auto
 from itertools import takewhile
-from math import pi
 from typing import NamedTuple
 
 from metamorphq_ci.model.angle import Affine, Angle
 from metamorphq_ci.model.hamiltonian import IDENTITY, Pauli, PauliSum, bits_of
 from metamorphq_ci.physics.conservation import Quantity, count_of_ones
 from metamorphq_ci.physics.layering import (
-    HEAVIEST_UNWOUND,
     Fit,
     Layering,
     Turn,
     by_string,
     fit,
+    fits_if_unwound,
     joined,
     mismatch,
-    size_of,
     usual,
 )
 from metamorphq_ci.physics.pauli import norm
@@ -85,22 +83,24 @@ def audit(found: Layering, plan: Plan) -> Audit:
     mixer = _mixer_layers(found, costs, mixers, plan, cost.depth)
     if plan.mixer == "custom":
         return Audit(plan, cost, mixer, _is_split_certain(found, plan, costs, mixers))
-    is_doubtful = all(_may_be_wrapped(fault, cost, costs, plan) for fault in cost.faults)
-    return Audit(plan, cost, mixer, not (cost.faults and is_doubtful))
+    return Audit(plan, cost, mixer, not (cost.faults and _may_be_wrapped(cost, costs, plan)))
 
 
-def _may_be_wrapped(fault: Fault, cost: Layers, costs: list[Turn], plan: Plan) -> bool:
+def _may_be_wrapped(cost: Layers, costs: list[Turn], plan: Plan) -> bool:
     """Whether whole turns that an exporter took off the angles could be all that is wrong."""
-    if fault.flaw is not Flaw.ANGLE or isinstance(fault.expected, Affine):
+    if any(f.flaw is not Flaw.ANGLE or isinstance(f.expected, Affine) for f in cost.faults):
         return False
-    if fault.layer is None:  # held to a sum of rates, each known only up to whole turns
-        return plan.mixer == "xy"
-    weights = {pauli: abs(c) for pauli, c in required_terms(plan.terms).items()}
-    fitting = {weights[p] for p in weights.keys() - cost.fits[fault.layer].misfits}
-    if max(weights.values()) <= HEAVIEST_UNWOUND or len(fitting) > 2:
+    layers = {fault.layer for fault in cost.faults}
+    # With no layer, a term is held to a sum of rates, each known only up to whole turns.
+    if None in layers and plan.mixer != "xy":
         return False
-    largest = max(size_of(turn.angle) / len(turn.parts) for turn in costs)
-    return pi < largest <= 4 * pi and weights[fault.pauli] not in fitting
+    weights, turns = required_terms(plan.terms), by_string(costs)
+    aligned = [pauli for pauli in weights if len(turns[pauli]) == cost.depth]
+    return all(
+        fits_if_unwound({p: turns[p][layer] for p in aligned}, weights, plan.weight_error)
+        for layer in layers
+        if layer is not None
+    )
 
 
 def _without_spare_zeros(found: Layering, required: PauliSum) -> Layering:
