@@ -92,11 +92,22 @@ def test_modifiers(name):
     assert np.allclose(table_matrix(f"negctrl@{name}"), np.kron(one, same) + np.kron(zero, matrix))
 
 
-@pytest.mark.parametrize("name", ["x", "s", "cz", "swap", "iswap", "rx"])
+@pytest.mark.parametrize(
+    "name",
+    ["x", "s", "cz", "swap", "iswap", "rx", "h", "ecr", "r", "gpi", "gpi2", "ms", "xx_plus_yy"],
+)
 def test_a_fractional_power_takes_the_principal_branch(name):
     expected = fractional_matrix_power(table_matrix(name) * np.exp(-1e-9j), 0.3)
     assert np.allclose(table_matrix(f"pow(0.3)@{name}"), expected, atol=1e-7)
 
 
-def test_a_power_that_scaling_would_get_wrong_is_refused():
-    assert find_gate_type("pow(0.5)@h") is None
+@pytest.mark.parametrize("name", sorted(GATE_NAMES))
+def test_a_power_is_right_or_refused(name):
+    matrix = table_matrix(name)
+    if find_gate_type(f"pow(0.5)@{name}"):
+        root = table_matrix(f"pow(0.5)@{name}")
+        assert np.allclose(root @ root, matrix)
+    else:
+        assert not find_gate_type(f"pow(3)@{name}")
+    if find_gate_type(f"pow(3)@{name}"):
+        assert np.allclose(table_matrix(f"pow(3)@{name}"), matrix @ matrix @ matrix)

@@ -64,7 +64,7 @@ def _xx_yy(sign: int, theta: Angle, beta: Angle) -> Steps:
 
 
 def _molmer_sorensen(first: Angle, second: Angle, theta: Angle) -> Steps:
-    return [("ZI", -first), ("IZ", -second), ("XX", theta), ("ZI", first), ("IZ", second)]
+    return [("ZI", -first), ("IZ", -second), ("XX", theta), ("IZ", second), ("ZI", first)]
 
 
 def _phase_on(bits: str) -> GateType:
@@ -117,7 +117,7 @@ _TABLE: dict[str, GateType] = {
     "u2": GateType(2, 1, lambda phi, lam: _u(_QUARTER, phi, lam), ("z", "z")),
     "u": GateType(3, 1, _u, ("y", "z", "z")),
     "r": GateType(2, 1, _r, ("xy", "z")),
-    "gpi": GateType(1, 1, lambda phi: [*_r(pi, phi), ("I", -pi)], ("z",)),
+    "gpi": GateType(1, 1, lambda phi: [("Z", -phi), *_TABLE["x"].steps(), ("Z", phi)], ("z",)),
     "gpi2": GateType(1, 1, lambda phi: _r(_QUARTER, phi), ("z",)),
     "swap": _fixed(*_SWAP, real=True),
     "iswap": _fixed(("XX", -_QUARTER), ("YY", -_QUARTER)),
@@ -151,6 +151,13 @@ _TABLE: dict[str, GateType] = {
         "h:3 t:3 cx:23 tdg:3 h:3 cx:03 t:3 cx:13 tdg:3 cx:03 t:3 cx:13 tdg:3 "
         "h:3 t:3 cx:23 tdg:3 h:3",
     ),
+}
+
+# Two gates as a Pauli matrix in a turned basis, the form that a fractional power needs. The table
+# spells them with quarter turns, so that they are seen to be Cliffords.
+_TURNED = {
+    "h": _fixed(("Y", -pi / 4), ("Z", pi), ("I", -pi), ("Y", pi / 4), real=True),
+    "ecr": _fixed(("ZX", pi / 4), ("XI", pi), ("II", -pi), ("ZX", -pi / 4)),
 }
 
 # What Qiskit, PennyLane, Cirq, Braket and pytket call the same gates.
@@ -206,7 +213,24 @@ def _commute(first: str, second: str) -> bool:
     return sum("I" != a != b != "I" for a, b in zip(first, second, strict=True)) % 2 == 0
 
 
-def _modified(modifier: str, base: GateType) -> GateType | None:
+def _raised(base: GateType, power: float) -> GateType | None:
+    """Scales the rotations that stand within a change of basis, if they commute."""
+    sample = base.steps(*[1.0 + place for place in range(base.angles)])
+    core = range(len(sample))
+    while len(core) > 2 and sample[core[-1]] == (sample[core[0]][0], -sample[core[0]][1]):
+        core = core[1:-1]
+    if not all(_commute(sample[a][0], sample[b][0]) for a, b in combinations(core, 2)):
+        return None
+    return base._replace(
+        steps=lambda *angles: [
+            (word, turn * power if place in core else turn)
+            for place, (word, turn) in enumerate(base.steps(*angles))
+        ],
+        real=base.real and (power.is_integer() or base.angles > 0),
+    )
+
+
+def _modified(modifier: str, name: str, base: GateType) -> GateType | None:
     if modifier in ("ctrl", "negctrl"):
         sign = -1 if modifier == "ctrl" else 1
         return base._replace(
@@ -220,18 +244,12 @@ def _modified(modifier: str, base: GateType) -> GateType | None:
             steps=lambda *angles: [(word, -turn) for word, turn in reversed(base.steps(*angles))]
         )
     power = float(modifier.removeprefix("pow(").removesuffix(")"))
-    words = [word for word, _ in base.steps(*[1.0] * base.angles)]
-    if not all(_commute(*pair) for pair in combinations(words, 2)):
-        return None
-    return base._replace(
-        steps=lambda *angles: [(word, turn * power) for word, turn in base.steps(*angles)],
-        real=base.real and (power.is_integer() or base.angles > 0),
-    )
+    return _raised(base if power.is_integer() else _TURNED.get(name, base), power)
 
 
 @cache
 def find_gate_type(name: str) -> GateType | None:
-    """None for an unknown name, and for `pow` of a gate whose rotations do not commute."""
+    """None for an unknown name, and for a `pow` that scaling rotations does not give."""
     if name in _TABLE:
         return _TABLE[name]
     if name in _MEANING:
@@ -240,7 +258,7 @@ def find_gate_type(name: str) -> GateType | None:
         return _rotation(name.removeprefix("pauli:"))
     modifier, _, rest = name.partition("@")
     base = find_gate_type(rest) if rest else None
-    return _modified(modifier, base) if base else None
+    return _modified(modifier, rest, base) if base else None
 
 
 def gate_type(name: str) -> GateType:

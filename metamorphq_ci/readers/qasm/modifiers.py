@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from metamorphq_ci.model.angle import Affine
 from metamorphq_ci.model.circuit import Gate
-from metamorphq_ci.model.gates import canonical_name, find_gate_type, gate_type
+from metamorphq_ci.model.gates import GateType, canonical_name, find_gate_type
 from metamorphq_ci.readers.qasm.evaluator import Evaluator
 from metamorphq_ci.readers.qasm.syntax import Expression, Invalid, Modifier, Unmodelled
 from metamorphq_ci.readers.qasm.tape import Tape
@@ -103,18 +103,22 @@ def _raised(tape: Tape, gates: list[Gate], power: float) -> list[Gate]:
     if len(gates) == 1 and abs(power) != 1 and abs(power) <= tape.limits.gates:
         controls, rest = _split(gates[0].name)
         raised = f"pow({int(power) if power.is_integer() else power!r})@{rest}"
-        if find_gate_type(raised) and (power.is_integer() or _is_principal(rest, gates[0])):
+        kind = find_gate_type(raised)
+        if kind and (power.is_integer() or _is_principal(kind, gates[0], power)):
             return [gates[0]._replace(name=controls + raised)]
     if not power.is_integer():
-        raise Unmodelled("this fractional power cannot be written exactly with standard gates")
+        raise Unmodelled(
+            "a fractional power is modelled only for one standard gate that turns about one axis, "
+            "by a fixed angle within one turn: scale the angle instead, as in `rx(0.5 * theta)`"
+        )
     tape.make_room(len(gates) * int(abs(power)))
     return (gates if power > 0 else [*map(_inverse, reversed(gates))]) * int(abs(power))
 
 
-def _is_principal(name: str, gate: Gate) -> bool:
-    """Whether the phases that the gate's rotations add up to all lie in (-pi, pi].
+def _is_principal(raised: GateType, gate: Gate, power: float) -> bool:
+    """Whether the phases that the power has scaled all lay in (-pi, pi].
 
-    Only then does scaling each rotation give the principal power.
+    Only then is it the principal power. A change of basis cancels in the sum of the rotations.
     """
     import numpy as np
 
@@ -126,10 +130,9 @@ def _is_principal(name: str, gate: Gate) -> bool:
         "Y": [[0, -1j], [1j, 0]],
         "Z": [[1, 0], [0, -1]],
     }
-    kind = gate_type(name)
-    generator = np.zeros((2**kind.qubits,) * 2, complex)
-    for word, turn in kind.steps(*gate.angles):
+    generator = np.zeros((2**raised.qubits,) * 2, complex)
+    for word, turn in raised.steps(*gate.angles):
         matrices = [np.array(paulis[letter]) for letter in word]
         generator -= reduce(np.kron, matrices, np.array([[turn / 2]]))
-    phases = np.linalg.eigvalsh(generator)
+    phases = np.linalg.eigvalsh(generator / power)
     return bool(-math.pi + 1e-9 < phases[0] and phases[-1] < math.pi + 1e-9)
