@@ -80,6 +80,7 @@ def test_every_tools_printed_form(shared_cases):
         "# couplings\n0.5 Z0 Z1  # the edge\r\n\r\n-1 X2\r\n",
         "-X2\nZ0 Z1 / 2",
         "0.5 *\n  Z0 Z1 -\n  X2",
+        "0.5 * z($0) @ z($1) @ i($2) - x($2)",
         "0.500*Z(q(0))*Z(q(1))-1.000*X(q(2))",
         "0.5*cirq.Z(cirq.LineQubit(0))*cirq.Z.on(cirq.LineQubit(1)) - cirq.X(LineQubit(2))",
         "cirq.PauliSum(cirq.LinearDict({frozenset({(cirq.LineQubit(1), cirq.Z), "
@@ -244,4 +245,4 @@ def test_the_fast_lane_agrees_with_the_parser_on_damaged_text():
 def test_the_manuals_table_of_forms():
     manual = (Path(__file__).parents[1] / "docs/hamiltonians.md").read_text(encoding="utf-8")
     forms = re.findall(r"\| `([^`]+)` \|$", manual, re.MULTILINE)
-    assert [terms(text) for text in forms] == [{"Z0 Z1": 0.5, "X2": -1}] * 13
+    assert [terms(text) for text in forms] == [{"Z0 Z1": 0.5, "X2": -1}] * 14

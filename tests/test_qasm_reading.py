@@ -82,6 +82,24 @@ def test_version_2_has_its_own_arithmetic_and_keywords():
     assert listing(text) == "rz(2)1 gphase(1)"
 
 
+INITIALIZE = "gate initialize(p) a, b { reset a; reset b; x b; }"
+
+
+@pytest.mark.parametrize(
+    ("body", "gates"),
+    [
+        ("opaque delay_14(t) a; delay_14(5.0) q[0]; x q[0];", "x0"),
+        ("gate delay_14(t) a { z a; } delay_14(5.0) q[0];", "z0"),
+        ("id q[0], q[1]; id q[2];", "id2"),
+        ("gate global_phase(p0) {\n}\nglobal_phase(0.5) ; x q[0];", "x0"),
+        (INITIALIZE + "h q[0]; initialize(2) q[1], q[2];", "h0 x2"),
+        ("rx(sign(-3)) q[0]; ry(sign(0) + conj(2)) q[0];", "rx(-1)0 ry(2)0"),
+    ],
+)
+def test_what_exporters_write_beyond_the_grammar(body, gates):
+    assert listing("OPENQASM 2.0; qreg q[3];" + body) == gates
+
+
 def test_inputs_and_expressions_that_are_not_affine():
     circuit = read(
         HEAD + "input float b;\ninput array[float, 2] t;\nrz(2.5*b) q[0]; rz(t[1]/2 - 1) q[0];"
@@ -147,6 +165,11 @@ INVALID = [
     ("gate g a { g a; }", "calls itself", 12),
     ("gate g a { h q[0]; }", "only on its own arguments", 14),
     ("let r = q[3]; gate g a { cx a, r; }", "only on its own arguments", None),
+    ("gate g a { reset a; }", "cannot reset", 12),
+    ("gate initialize a { x a; reset a; }", "cannot reset", 26),
+    ("delay_14(5.0) q[0];", "unknown gate", 1),
+    ("id q[0], q[4];", "out of range", 10),
+    ("rx(0.6+0.8j) q[0];", "must be real", 11),
     ("h q[2:1];", "holds no qubits", 1),
     ("input float[2] t; rx(t[0]) q[0];", "one number", 22),
     ("let t = 0.5;", "`let` names qubits", 1),
@@ -204,6 +227,8 @@ def test_invalid(body, cause, column):
         "c = measure q; if (c[0]) x q[1];",
         "c[0] = measure q[0]; if (c == 1) x q[1];",
         "h q[0]; reset q;",
+        INITIALIZE + "h q[0]; initialize(2) q[0], q[1];",
+        INITIALIZE + "inv @ initialize(2) q[0], q[1];",
         "extern f() -> float; rx(f()) q[0];",
         "defcal g $0 { } g q[0];",
         'include "absent.inc"; g q[0];',

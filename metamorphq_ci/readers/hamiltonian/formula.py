@@ -20,6 +20,7 @@ _OPERATOR = (
     r"|(?:(?:qml|qp|pennylane|cirq)\.)?(?:Pauli(?=[XYZ]))?(?P<letters>Identity|[IXYZ]+)(?:"
     r"_?(?P<index>[0-9]+)|_\{(?P<subscript>[0-9]+)\}|\[(?P<item>[0-9]+)\]"
     r"|(?:\.on)?\((?P<wire>(?:[^()]++|\([^()]*\))*+)\)|(?![A-Za-z_]))"
+    r"|(?P<braket>[ixyz])\((?:q\[(?P<virtual>[0-9]+)\]|\$(?P<physical>[0-9]+))\)"
 )
 _NUMBERED_WIRE = r"(?:q|(?:cirq\.)?LineQubit|np\.int\d+)\(\s*(\d+)\s*\)"
 _QUOTED_WIRE = r"""'([^']*)'|"([^"]*)\""""
@@ -57,6 +58,9 @@ def _not_hermitian(pauli: Pauli, coefficient: complex) -> str:
 
 def _operator(token: re.Match[str], source: Source, labels: Mapping[str, int]) -> Pauli:
     letters, offset = token["letters"], token.start("symbol")
+    if token["braket"]:
+        qubit = source.index(token["virtual"] or token["physical"], offset)
+        return on_qubit(token["braket"].upper(), qubit)
     wire = token["index"] or token["subscript"] or token["item"] or token["wire"]
     if letters in (None, "I", "Identity") and (not wire or _WIRES.fullmatch(wire)):
         return IDENTITY

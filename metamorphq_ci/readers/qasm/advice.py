@@ -20,6 +20,7 @@ _ADVICE = {
     r"\b(float|angle)(\[\w+\])?\s+\w+\s*\[": "an array is declared as in `array[float[64], 4] t`",
     r"\bmeasure\s*(\(|\S+\s*,)": "a measurement is written `measure q[0] -> c[0];`",
     r"\b(np|numpy|math)\.": "constants and functions have no prefix, as in `pi`",
+    r"\(.*[0-9]j\b": "an angle must be real; in Qiskit, transpile such a gate before the export",
     r"\b[0-9.]+\s*(pi\b|π)": "a product needs its `*`, as in `2*pi`",
     r"\][ \t]+\w+\[": "a comma goes between qubits, and a `;` between statements",
     r"\.\.\.|…": "part of the program is left out here",

@@ -56,6 +56,8 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     },
     "ln": math.log,
     "abs": abs,
+    "conj": operator.pos,
+    "sign": lambda value: math.copysign(bool(value), value),
     "ceiling": math.ceil,
     "popcount": int.bit_count,
     "mod": _remainder,

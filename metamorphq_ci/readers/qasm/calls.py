@@ -25,6 +25,7 @@ class Callee:
         self.qubits = qubits
         self.steps: list[Step] | None = None
         self.parameters: tuple[str, ...] = ()
+        self.resets: list[int] = []  # among its qubits, before its steps
         self.size = 1  # bounds the gates that it expands to, and the work
         self.depth = 0
         self.obstacle: tuple[Unmodelled, Site] | None = None  # matters only if it is called
@@ -79,6 +80,10 @@ class Calls:
         if callee is None:
             raise self._unknown(name)
         modifiers = read_modifiers(evaluator, written) if written else None
+        if callee.resets and (modifiers or self.defining):
+            raise Unmodelled(
+                f"`{name}` resets its qubits, so it is read only as a plain call", name
+            )
         values = [evaluator.real(argument) for argument in arguments]
         registers = [evaluator.qubits(operand) for operand in operands]
         wanted = callee.qubits + (len(modifiers.controls) if modifiers else 0)
@@ -157,6 +162,8 @@ class Calls:
             self.tape.site = Site(*owner.obstacle[1][:4], *origin)
             raise owner.obstacle[0]
         append, qubit_at = self.tape.gates.append, qubits.__getitem__
+        if owner.resets:
+            self.tape.reset(map(qubit_at, owner.resets))
         for callee, modifiers, places, angles, arguments, loop_variables, span in steps:
             site = new(Site, span + origin)
             if angles is None:

@@ -17,6 +17,8 @@ from metamorphq_ci.readers.qasm.tokens import Declined, Tokens
 CLAUSE = re.compile(r"\s*+([^;{}]*+)(.?)")
 _SIZED_TYPES = ("bit", "int", "uint", "float", "angle")
 _MODIFIERS = ("ctrl", "negctrl", "inv", "pow")
+# Gates on no qubits. The grammar has only the first; Qiskit defines and calls the second.
+_PHASES = ("gphase", "global_phase")
 
 
 class Parser:
@@ -99,7 +101,7 @@ def _signature(tokens: Tokens) -> tuple[str, tuple[str, ...], tuple[str, ...]]:
     if tokens.skip("(") and not tokens.skip(")"):
         parameters = tokens.names()
         tokens.expect(")")
-    return name, parameters, tokens.names()
+    return name, parameters, () if name in _PHASES and not tokens.rest[-1] else tokens.names()
 
 
 def _type(tokens: Tokens) -> Type:
@@ -186,6 +188,6 @@ def _call(tokens: Tokens, site: Site) -> Statement:
         modifiers.append((word, argument))
     name = "gphase" if tokens.skip("gphase") else tokens.name()
     arguments, operands = tokens.arguments(), tokens.operands()
-    if not operands and name != "gphase":
+    if not operands and name not in _PHASES:
         raise Declined
     return ("call", site, tuple(modifiers), name, arguments, operands)

@@ -1,5 +1,6 @@
 """Runs statements, whichever parser they came from."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import partial
@@ -23,7 +24,7 @@ from metamorphq_ci.readers.qasm.tape import Tape
 from metamorphq_ci.readers.qasm.values import Qubit, Register, Unknown, Value, integer, known
 
 _GLOBAL_ONLY = frozenset(("qubits", "input", "gate", "def", "extern", "opaque", "include"))
-_NOT_IN_GATES = frozenset(("assign", "reset"))
+_DELAY = re.compile(r"delay_[0-9]+")
 # Calls that branch this deep can multiply past any limit, whether or not they recurse.
 _SHALLOW = 6
 # A loop's cost is projected from so many of its rounds.
@@ -56,8 +57,8 @@ class Interpreter:
         if len(self.evaluator.scopes) > 1:
             if kind in _GLOBAL_ONLY:
                 raise Invalid("this statement must stand at the top level, outside any block")
-            if self.evaluator.in_gate and kind in _NOT_IN_GATES:
-                raise Invalid("a gate definition cannot measure, reset or assign")
+            if self.evaluator.in_gate and kind == "assign":
+                raise Invalid("a gate definition cannot measure or assign")
         getattr(self, "run_" + kind)(*arguments)
 
     def run_block(self, body: Block, scope: Scope | None = None) -> None:
@@ -117,7 +118,13 @@ class Interpreter:
             self.evaluator.qubits(operand)
 
     def run_reset(self, operand: Expression) -> None:
-        self.tape.reset(self.evaluator.qubits(operand))
+        qubits, owner = self.evaluator.qubits(operand), self.calls.defining
+        if owner is None:
+            self.tape.reset(qubits)
+        elif owner.name.startswith("initialize") and not owner.steps:  # as Qiskit defines it
+            owner.resets += qubits
+        else:
+            raise Invalid("a gate definition cannot reset")
 
     def run_call(
         self,
@@ -128,7 +135,11 @@ class Interpreter:
     ) -> None:
         if name in self.evaluator.subroutines:
             raise Unmodelled(f"subroutine `{name}` is called like a gate", name)
-        if name == "delay" and not self.calls.find(name):  # as Qiskit writes it in OpenQASM 2
+        # In OpenQASM 2, Qiskit declares an opaque gate for each duration of a delay, and PennyLane
+        # writes one `id` for several qubits.
+        is_delay = name == "delay" or (name in self.calls.opaque and _DELAY.fullmatch(name))
+        is_wide_identity = name == "id" and len(operands) > 1 and not (modifiers or arguments)
+        if (is_delay or is_wide_identity) and name not in self.calls.defined:
             self.run_idle(operands)
         else:
             self.calls.call(modifiers, name, arguments, operands)
