@@ -10,6 +10,7 @@ from metamorphq_ci.discovery import find_circuits, sidecar_of
 from metamorphq_ci.readers.settings import load_settings
 
 BUILDER = "def build_circuit(): ...\n"
+CLAIMS = "METAMORPHQ = {'layers': 1}\n"
 PROJECT = {
     "metamorphq.toml": "exclude = ['broken/']\n"
     "[[claims]]\nfiles = 'qasm/b.qasm'\nhamiltonian-file = 'data/shared.txt'",
@@ -92,13 +93,38 @@ def test_a_scan_finds_circuits_and_nothing_else(folder):
     assert find("a b") == ["a b/é.QASM"]
 
 
+@pytest.mark.parametrize(
+    ("use", "is_shared"),
+    [
+        ("from lab.claims import METAMORPHQ as BASE", True),
+        ("from .claims import *", True),
+        ("from lab import claims\nMETAMORPHQ = claims.METAMORPHQ", True),
+        ("from lab.relay import METAMORPHQ", True),
+        ("from lab.claims import biuld_circuit", False),
+        ("", False),
+    ],
+)
+def test_claims_with_no_builder_are_found_unless_a_circuit_imports_them(folder, use, is_shared):
+    folder.write(
+        {
+            "lab/claims.py": f"{CLAIMS}def biuld_circuit(): ...",
+            "lab/relay.py": "from .claims import METAMORPHQ",
+            "lab/user.py": f"{use}\n{BUILDER}",
+        }
+    )
+    for found in (find(), find("lab/claims.py"), find("lab/claims.py", changed=True)):
+        assert ("lab/claims.py" in found, "lab/relay.py" in found) == (not is_shared, False)
+
+
 def test_a_large_repository_gives_tracked_untracked_and_force_added_modules(scratch):
     scratch.write({f"lib/m{number}.py": "x = 1" for number in range(320)})
-    scratch.write({"tracked.py": BUILDER, "forced.py": BUILDER, "gone.qasm": ""})
+    scratch.write(
+        {"tracked.py": BUILDER, "forced.py": BUILDER, "gone.qasm": "", "stray.py": CLAIMS}
+    )
     scratch.commit_all()
     scratch.write({".gitignore": "forced.py", "new.py": BUILDER, "lib/m0.py": BUILDER})
     os.remove("gone.qasm")
-    assert find() == ["forced.py", "lib/m0.py", "new.py", "tracked.py"]
+    assert find() == ["forced.py", "lib/m0.py", "new.py", "stray.py", "tracked.py"]
 
 
 @pytest.mark.parametrize("pattern", ["old", "old/", "old/*", "old/**"])

@@ -1,6 +1,6 @@
 import pytest
 
-from metamorphq_ci.readers.python.syntax import binds, imported_modules
+from metamorphq_ci.readers.python.syntax import binds, claims_line, imported_modules
 
 
 @pytest.mark.parametrize(
@@ -37,6 +37,21 @@ def test_binds(source):
 )
 def test_does_not_bind(source):
     assert not binds(source, "build")
+
+
+@pytest.mark.parametrize(
+    ("source", "line"),
+    [
+        ("\nMETAMORPHQ = {'layers': 1}\nP = METAMORPHQ['layers']", 2),
+        ("METAMORPHQ: dict = BASE | dict(layers=1)", 1),
+        ("METAMORPHQ = shutil.which('metamorphq')", None),
+        ("METAMORPHQ = {'layers': 1}\ncheck(circuit, **METAMORPHQ)", None),
+        ("def f():\n    METAMORPHQ = {}", None),
+        ("from lab import METAMORPHQ", None),
+    ],
+)
+def test_claims_line(source, line):
+    assert claims_line(source) == line
 
 
 def test_imported_modules():

@@ -8,6 +8,7 @@ from metamorphq_ci import git
 from metamorphq_ci.discovery.circuits import candidates_among, circuits_of, is_circuit
 from metamorphq_ci.discovery.listing import in_git, list_files
 from metamorphq_ci.discovery.sidecars import is_qasm, is_sidecar, sidecar_of
+from metamorphq_ci.discovery.strays import strays_among
 from metamorphq_ci.model.site import InputError, Site
 from metamorphq_ci.readers.settings import Settings, locate
 
@@ -17,7 +18,7 @@ __all__ = ["find_circuits", "is_qasm", "is_sidecar", "sidecar_of"]
 def find_circuits(
     paths: Sequence[Path], settings: Settings, *, changed: bool = False
 ) -> list[Path]:
-    """The circuits in or behind `paths`, and the sidecars there whose circuit is missing.
+    """The circuits in or behind `paths`, and the specs there whose circuit is missing.
 
     With `changed`, the paths are what a commit changes, rather than what a user asks for.
     A path that leads nowhere is given back too, to be reported beside the others' results.
@@ -44,7 +45,7 @@ def find_circuits(
             used.add(name)
         elif is_sidecar(name):
             found.update(file for file in circuits_of(name, project) if is_circuit(file, project))
-        elif (is_qasm(name) or name.endswith(".py")) and is_circuit(name, project):
+        elif (is_qasm(name) or name.endswith(".py")) and _to_check([name], settings):
             found.add(name)
         else:
             used.add(name)
@@ -53,11 +54,8 @@ def find_circuits(
 
 def _circuits_in(folder: str, settings: Settings) -> set[str]:
     project = settings.project
-    return {
-        name
-        for name in candidates_among(list_files(folder, project), project)
-        if not settings.excludes(name, folder) and is_circuit(name, project)
-    }
+    candidates = candidates_among(list_files(folder, project), project)
+    return _to_check([name for name in candidates if not settings.excludes(name, folder)], settings)
 
 
 def _touched_by(changed: Collection[str], settings: Settings) -> set[str]:
@@ -67,11 +65,13 @@ def _touched_by(changed: Collection[str], settings: Settings) -> set[str]:
 
     project = settings.project
     files = list_files("", project)
-    return {
-        name
-        for name in dependents(changed, candidates_among(files, project), files, settings)
-        if not settings.excludes(name) and is_circuit(name, project)
-    }
+    touched = dependents(changed, candidates_among(files, project), files, settings)
+    return _to_check([name for name in touched if not settings.excludes(name)], settings)
+
+
+def _to_check(candidates: Collection[str], settings: Settings) -> set[str]:
+    circuits = {name for name in candidates if is_circuit(name, settings.project)}
+    return circuits | strays_among(set(candidates) - circuits, settings)
 
 
 def _name_of(path: Path, settings: Settings) -> str:

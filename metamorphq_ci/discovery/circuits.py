@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection
+from contextlib import suppress
 
 from metamorphq_ci import git
 from metamorphq_ci.discovery.listing import in_git
@@ -15,20 +16,23 @@ from metamorphq_ci.discovery.sidecars import (
 from metamorphq_ci.model.project import Project
 from metamorphq_ci.model.site import InputError
 from metamorphq_ci.readers.files import read_text
-from metamorphq_ci.readers.python.syntax import binds
+from metamorphq_ci.readers.python.syntax import BUILDER, CLAIMS, binds
 
-_BUILDER = "build_circuit"
 # With fewer modules, reading them costs less than starting git does.
 _WORTH_A_GREP = 300
 
 
 def candidates_among(names: Collection[str], project: Project) -> set[str]:
-    """The files that may be circuits, found without parsing any. Sidecars stand for theirs."""
+    """The files that may be circuits or hold claims, found without parsing any.
+
+    Sidecars stand for their circuits.
+    """
     found = {name for name in names if is_qasm(name)}
     modules = {name for name in names if name.endswith(".py")}
     if len(modules) > _WORTH_A_GREP and in_git(project):
-        modules.difference_update(git.modules_without(project.root, _BUILDER))
-    found.update(name for name in modules if _mentions_builder(name, project))
+        # To grep, each line is a word of its own.
+        modules.difference_update(git.modules_without(project.root, f"{BUILDER}\n{CLAIMS}"))
+    found.update(name for name in modules if _mentions(name, project, BUILDER, CLAIMS))
     # Git lists a tracked file that was removed from the work tree, too.
     found = {name for name in found if _exists(name, project)}
     covered = {stem_of(name) for name in found if is_qasm(name)}
@@ -52,9 +56,17 @@ def is_circuit(candidate: str, project: Project) -> bool:
     if _exists(stem + SIDECAR_SUFFIX, project) and not _qasm_files(stem, project):
         return True
     try:
-        return binds(read_text(project.root / candidate, project), _BUILDER)
+        return binds(read_text(project.root / candidate, project), BUILDER)
     except InputError:
-        return _mentions_builder(candidate, project)
+        return _mentions(candidate, project, BUILDER)
+
+
+def source_of(name: str, project: Project) -> str:
+    """Empty if the file cannot be read."""
+    if os.path.isfile(f"{project.root}/{name}"):
+        with suppress(InputError):
+            return read_text(project.root / name, project)
+    return ""
 
 
 def _qasm_files(stem: str, project: Project) -> list[str]:
@@ -70,13 +82,14 @@ def _exists(name: str, project: Project) -> bool:
     return os.path.lexists(f"{project.root}/{name}")
 
 
-def _mentions_builder(name: str, project: Project) -> bool:
+def _mentions(name: str, project: Project, *words: str) -> bool:
     path = f"{project.root}/{name}"
     if not os.path.isfile(path):
         return False
     try:
         with open(path, "rb", buffering=0) as file:
             size = min(os.fstat(file.fileno()).st_size, project.limits.file_megabytes << 20)
-            return _BUILDER.encode() in file.read(size)
+            content = file.read(size)
     except OSError:
         return False
+    return any(word.encode() in content for word in words)

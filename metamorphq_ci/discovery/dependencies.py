@@ -13,6 +13,7 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from metamorphq_ci.discovery.circuits import source_of
 from metamorphq_ci.discovery.sidecars import (
     QASM_SUFFIXES,
     SIDECAR_SUFFIX,
@@ -21,7 +22,6 @@ from metamorphq_ci.discovery.sidecars import (
     stem_of,
 )
 from metamorphq_ci.model.site import InputError
-from metamorphq_ci.readers.files import read_text
 from metamorphq_ci.readers.python.syntax import imported_modules
 from metamorphq_ci.readers.settings import Settings
 
@@ -91,7 +91,7 @@ class Graph:
             return
         if role == _CIRCUIT:
             yield from self._spec_files(path)
-        text, is_module = self._text(path), path.endswith(".py")
+        text, is_module = source_of(path, self.settings.project), path.endswith(".py")
         for name in self._quoted_files(path, text):
             # What QASM includes is QASM, whatever its name.
             is_source = name.endswith(".py") or is_qasm(name) or not (is_module or is_sidecar(path))
@@ -101,7 +101,7 @@ class Graph:
                 f"{above}__init__.py" for above in _folders_above(path)
             )
             for module in imported_modules(text):
-                modules.update(self._module_files(module, path))
+                modules.update(self.module_files(module, path))
             yield from ((name, _SOURCE) for name in modules)
 
     def _spec_files(self, circuit: str) -> Iterator[tuple[str, str]]:
@@ -123,12 +123,6 @@ class Graph:
                 stated_in = Path(claims.sites["hamiltonian-file"].path).relative_to(self.root)
                 names += self._files_called(file, stated_in.as_posix())
         yield from ((name, _DATA) for name in names)
-
-    def _text(self, path: str) -> str:
-        if os.path.isfile(f"{self.root}/{path}"):
-            with suppress(InputError):
-                return read_text(self.root / path, self.settings.project)
-        return ""
 
     def _quoted_files(self, path: str, text: str) -> Iterator[str]:
         """Includes, Hamiltonian files and data files are all named between quotes."""
@@ -158,7 +152,7 @@ class Graph:
         alike = (key for key in self.by_name if key.endswith(ending) and fnmatchcase(key, pattern))
         return [path for key in alike for path in self.by_name[key]]
 
-    def _module_files(self, module: str, importer: str) -> Collection[str]:
+    def module_files(self, module: str, importer: str) -> Collection[str]:
         """The files that importing `a.b` runs: those of `a`, and those of `a.b`."""
         parts = module.lstrip(".").split(".")
         dots = len(module) - len(module.lstrip("."))

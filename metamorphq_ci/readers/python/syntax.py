@@ -5,6 +5,8 @@ import re
 import warnings
 from collections.abc import Iterator
 
+BUILDER, CLAIMS = "build_circuit", "METAMORPHQ"
+
 _IMPORT = (
     r"(?m)(?:^|[;:])[ \t]*(?:from\b[ \t]*([\w.]+)[ \t]*\bimport\b[ \t]*(\([^()]*\)|[^\n;]*)"
     r"|import[ \t]+([^\n;]*))"
@@ -25,30 +27,85 @@ def binds(source: str, name: str) -> bool:
     """
     if name not in source:
         return False
+    module = _parsed(source)
+    return module is None or name in _bound_names(module)
+
+
+def claims_line(source: str) -> int | None:
+    """Where the module writes out METAMORPHQ as a dict, unless it passes that on whole."""
+    if CLAIMS not in source or not (module := _parsed(source)):
+        return None
+    for node in ast.walk(module):
+        if not isinstance(node, ast.Subscript | ast.Attribute) and any(
+            isinstance(part, ast.Name) and part.id == CLAIMS and isinstance(part.ctx, ast.Load)
+            for part in ast.iter_child_nodes(node)
+        ):
+            return None
+    for node in _run_on_import(module):
+        match node:
+            case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value):
+                if isinstance(target, ast.Name) and target.id == CLAIMS and _is_dict(value):
+                    return node.lineno
+    return None
+
+
+def claims_sources(source: str) -> set[str]:
+    """Those of the `imported_modules` from which the module may take a METAMORPHQ."""
+    modules = imported_modules(source)
+    if f".{CLAIMS}" in source:
+        return modules
+    return {name for name in modules if name.endswith((f".{CLAIMS}", ".*"))}
+
+
+def _is_dict(value: ast.expr) -> bool:
+    match value:
+        case ast.Dict() | ast.DictComp() | ast.Call(ast.Name("dict")):
+            return True
+        case ast.BinOp(_, ast.BitOr(), right):
+            return _is_dict(right)
+    return False
+
+
+def _parsed(source: str) -> ast.Module | None:
     try:
         with warnings.catch_warnings(action="ignore"):
-            module = ast.parse(source)
-        return name in _bound_names(module)
+            return ast.parse(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return True
+        return None
 
 
 def _bound_names(module: ast.Module) -> Iterator[str]:
-    pending: list[ast.AST] = [module]
-    while pending:
-        match node := pending.pop():
+    for node in _run_on_import(module):
+        match node:
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
                 yield node.name
             case ast.alias():
                 yield node.asname or node.name.partition(".")[0]
             case ast.Name(ctx=ast.Store()):
                 yield node.id
-            case ast.If() if ast.unparse(node.test) in _FALSE_ON_IMPORT:
+
+
+def _run_on_import(module: ast.Module) -> Iterator[ast.AST]:
+    """The nodes in the module's own scope."""
+    pending: list[ast.AST] = [module]
+    while pending:
+        yield (node := pending.pop())
+        match node:
+            case ast.If() if _is_false_on_import(node.test):
                 pending += node.orelse
-            case ast.AnnAssign(value=None) | ast.Lambda() | ast.comprehension():
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef() | ast.Lambda():
+                pass
+            case ast.AnnAssign(value=None) | ast.comprehension():
                 pass
             case _:
                 pending += ast.iter_child_nodes(node)
+
+
+def _is_false_on_import(test: ast.expr) -> bool:
+    try:
+        return ast.unparse(test) in _FALSE_ON_IMPORT
+    except RecursionError:
+        return False
 
 
 def imported_modules(source: str) -> set[str]:
