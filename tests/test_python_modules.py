@@ -1,6 +1,7 @@
 """Modules run in other processes: how they are imported, and what a bad one can spoil."""
 
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -202,6 +203,25 @@ def test_no_process_is_left_behind(tmp_path, ending):
         raise KeyboardInterrupt
     pids = (tmp_path / "pids").read_text().split()
     assert eventually(lambda: not any(map(is_running, pids)))
+
+
+@posix_only
+def test_a_terminated_run_leaves_no_folder_or_process(tmp_path):
+    source = """
+        import os, time
+        METAMORPHQ = {"layers": 1}
+        os.mkdir(f"pid-{os.getpid()}")
+        time.sleep(100)
+    """
+    write(tmp_path, {"c.py": dedent(source) + BUILDER})
+    (temporary := tmp_path / "temporary").mkdir()
+    command = [sys.executable, "-m", "metamorphq_ci", "check", "c.py"]
+    with subprocess.Popen(command, cwd=tmp_path, env=os.environ | {"TMPDIR": temporary}) as run:
+        assert eventually(lambda: any(tmp_path.glob("pid-*")))
+        assert any(temporary.iterdir())
+        run.terminate()
+    assert (run.returncode, list(temporary.iterdir())) == (-signal.SIGTERM, [])
+    assert not is_running(next(tmp_path.glob("pid-*")).name.removeprefix("pid-"))
 
 
 def test_the_caller_imports_no_framework():

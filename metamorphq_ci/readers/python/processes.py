@@ -6,7 +6,9 @@ import os
 import signal
 import subprocess
 import sys
-from contextlib import suppress
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 
 def python_command(module: str, *arguments: str) -> list[str]:
@@ -32,3 +34,27 @@ def stop(server: subprocess.Popen[bytes]) -> None:
     else:
         server.terminate()  # each worker has a group of its own, which only the server knows
     server.wait()
+
+
+@contextmanager
+def before_termination(clean_up: Callable[[], None]) -> Iterator[None]:
+    """SIGTERM and SIGHUP end Python with no `finally` run, unless the program handles them."""
+
+    def handle(handler: Callable[[int, object], None] | signal.Handlers) -> None:
+        for ending in taken:
+            signal.signal(ending, handler)
+
+    def end(number: int, _: object) -> None:
+        handle(signal.SIG_IGN)  # `timeout` sends it twice
+        clean_up()
+        handle(signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    endings = [] if sys.platform == "win32" else [signal.SIGTERM, signal.SIGHUP]
+    may_handle = threading.current_thread() is threading.main_thread()
+    taken = [each for each in endings if may_handle and signal.getsignal(each) == signal.SIG_DFL]
+    handle(end)
+    try:
+        yield
+    finally:
+        handle(signal.SIG_DFL)

@@ -56,10 +56,11 @@ def trace_modules(
     if not requests:
         yield iter(())
         return
+    import shutil
     import subprocess
     import tempfile
 
-    from metamorphq_ci.readers.python.processes import python_command, stop
+    from metamorphq_ci.readers.python.processes import before_termination, python_command, stop
 
     with tempfile.TemporaryDirectory(prefix="metamorphq-", ignore_cleanup_errors=True) as folder:
         mailbox = Mailbox(Path(folder))
@@ -72,9 +73,15 @@ def trace_modules(
             env=_environment(),
             start_new_session=True,  # Ctrl-C reaches only us, and we stop the server in order
         ) as server:
+
+            def clean_up() -> None:
+                stop(server)
+                shutil.rmtree(folder, ignore_errors=True)
+
             try:
                 assert server.stdout
-                yield _results(requests, project, mailbox, server.stdout)
+                with before_termination(clean_up):
+                    yield _results(requests, project, mailbox, server.stdout)
             finally:
                 stop(server)
 
