@@ -44,8 +44,30 @@ def test_cirqs_saved_form():
     assert terms(cirq_json({"": 2, "Y3": -0.5})) == {"I": 2, "Y3": -0.5}
     with pytest.raises(InputError, match="not Hermitian"):
         read(cirq_json({"Z0": -1j}))
-    with pytest.raises(InputError, match="on `LineQubit`s"):
-        read(cirq_json({"Z0": 1}, "GridQubit"))
+    with pytest.raises(InputError, match="line, grid or named qubits"):
+        read(cirq_json({"Z0": 1}, "LineQid"))
+
+
+@pytest.mark.parametrize(
+    ("label", "kind", "fields"),
+    [
+        ("q(4)", "LineQubit", {"x": 4}),
+        ("q(3, -1)", "GridQubit", {"row": 3, "col": -1}),
+        ("left", "NamedQubit", {"name": "left"}),
+    ],
+)
+def test_cirqs_qubits_go_by_their_labels(label, kind, fields):
+    made = f"cirq.{kind}({','.join(map(repr, fields.values()))})"
+    factor = [{"cirq_type": kind, **fields}, {"cirq_type": "_PauliZ"}]
+    for text in (
+        f"1.000*Z({label})",
+        f"cirq.Z({made}) * cirq.I({made})",
+        f"cirq.PauliSum(cirq.LinearDict({{frozenset({{({made}, cirq.Z)}}): (1+0j)}}))",
+        json.dumps({"cirq_type": "PauliSum", "items": [[[factor], 1.0]]}),
+    ):
+        assert terms(text, labels={"q(1)": 0, label: 1}) == {"Z1": 1}
+        with pytest.raises(InputError, match=re.escape(f"`{label}` is not a qubit's number")):
+            read(text, labels={"q(1)": 0})
 
 
 def test_wide_terms_count_as_several_when_multiplied_out():

@@ -12,7 +12,7 @@ def read_hamiltonian(
     text: str, site: Site, limits: Limits, labels: Mapping[str, int] = {}
 ) -> Hamiltonian:
     """`site` is where the text starts; `labels` gives the qubits of wires such as `Z('a')`."""
-    if not labels and (plain := read_plain_sum(text, limits)):
+    if not any(map(str.isdigit, labels)) and (plain := read_plain_sum(text, limits)):
         return plain
     from metamorphq_ci.readers.hamiltonian.formula import read_any_form
 

@@ -8,6 +8,7 @@ from metamorphq_ci.model.limits import Limits
 from metamorphq_ci.model.site import InputError, Site
 from metamorphq_ci.readers.expression import Algebra, Source, expand
 from metamorphq_ci.readers.hamiltonian.paulis import multiply, on_qubit
+from metamorphq_ci.readers.hamiltonian.wires import Wires
 
 # A name that is no Pauli operator, as in `H =`, or the first line of OpenFermion's files.
 _HEADING = re.compile(r"\s*(?:(?:[A-HJ-Wa-z]\w*\s*=|QubitOperator:)\s*)?")
@@ -22,16 +23,16 @@ _OPERATOR = (
     r"|(?:\.on)?\((?P<wire>(?:[^()]++|\([^()]*\))*+)\)|(?![A-Za-z_]))"
     r"|(?P<braket>[ixyz])\((?:q\[(?P<virtual>[0-9]+)\]|\$(?P<physical>[0-9]+))\)"
 )
-_NUMBERED_WIRE = r"(?:q|(?:cirq\.)?LineQubit|np\.int\d+)\(\s*(\d+)\s*\)"
-_QUOTED_WIRE = r"""'([^']*)'|"([^"]*)\""""
-_WIRE = re.compile(rf"(?:wires\s*=\s*+)?\[?\s*+(?:{_NUMBERED_WIRE}|{_QUOTED_WIRE}|(\w+))\s*\]?")
-_WIRES = re.compile(rf"(?:wires\s*=)?(?:[\s\d,\[\]]|{_NUMBERED_WIRE}|{_QUOTED_WIRE})*")
+_IDENTITY_WIRES = re.compile(
+    r"""(?:wires\s*=)?(?:[\s\d,\[\]]|[\w.]++\([^()]*\)|'[^']*'|"[^"]*")*+"""
+)
 
 
 def read_any_form(text: str, site: Site, limits: Limits, labels: Mapping[str, int]) -> Hamiltonian:
     if observable := _SPARSE_OBSERVABLE.fullmatch(text):
         text = observable[1].replace("()", " I")
     source = Source(text, site, limits)
+    wires = Wires(source, labels)
     heading = _HEADING.match(source.text)
     start = heading.end() if heading else 0
     if re.compile(r"[\s()\[\]{}]*").fullmatch(source.text, start):
@@ -39,12 +40,12 @@ def read_any_form(text: str, site: Site, limits: Limits, labels: Mapping[str, in
     if _LISTING.match(source.text, start):
         from metamorphq_ci.readers.hamiltonian.listing import read_listing
 
-        total = read_listing(source, start)
+        total = read_listing(source, start, wires)
     else:
         paulis = Algebra(
             _OPERATOR,
             "a Pauli operator such as `Z0`",
-            lambda token: _operator(token, source, labels),
+            lambda token: _operator(token, source, wires),
             multiply,
             IDENTITY,
         )
@@ -56,13 +57,13 @@ def _not_hermitian(pauli: Pauli, coefficient: complex) -> str:
     return f"the Hamiltonian is not Hermitian: {pauli_text(pauli)} has coefficient {coefficient:g}"
 
 
-def _operator(token: re.Match[str], source: Source, labels: Mapping[str, int]) -> Pauli:
+def _operator(token: re.Match[str], source: Source, wires: Wires) -> Pauli:
     letters, offset = token["letters"], token.start("symbol")
     if token["braket"]:
         qubit = source.index(token["virtual"] or token["physical"], offset)
         return on_qubit(token["braket"].upper(), qubit)
     wire = token["index"] or token["subscript"] or token["item"] or token["wire"]
-    if letters in (None, "I", "Identity") and (not wire or _WIRES.fullmatch(wire)):
+    if letters in (None, "I", "Identity") and (not wire or _IDENTITY_WIRES.fullmatch(wire)):
         return IDENTITY
     if letters in ("I", "Identity"):
         source.unexpected(token.start("wire"), "the identity's wires")
@@ -72,11 +73,4 @@ def _operator(token: re.Match[str], source: Source, labels: Mapping[str, int]) -
             "differ on the order: write `Z0 Z1`, or Qiskit's `SparsePauliOp(...)`",
             offset,
         )
-    wire = wire.strip()
-    if parts := _WIRE.fullmatch(wire):
-        wire = parts[parts.lastindex or 0]
-    if wire in labels:
-        return on_qubit(letters, labels[wire])
-    if not (wire.isascii() and wire.isdigit()):
-        source.fail(f"`{wire[:30]}` is not a qubit's number, nor a wire of the circuit", offset)
-    return on_qubit(letters, source.index(wire, offset))
+    return on_qubit(letters, wires.qubit(wire, offset))

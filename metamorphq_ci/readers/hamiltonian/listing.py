@@ -7,6 +7,7 @@ from typing import NamedTuple
 from metamorphq_ci.model.hamiltonian import IDENTITY, Pauli
 from metamorphq_ci.readers.expression import NUMBER, Source, Sum
 from metamorphq_ci.readers.hamiltonian.paulis import on_qubit
+from metamorphq_ci.readers.hamiltonian.wires import Wires
 
 _COMPLEX = rf"[-+]?{NUMBER}(?:j|\s*[-+]\s*{NUMBER}j)?"
 _TOKEN = re.compile(
@@ -20,9 +21,10 @@ _LABEL = re.compile(r"([-+]?[ij]?)([IXYZ]+)")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 # Calls that only give their argument a type.
 _WRAPPER = re.compile(
-    r"|array|frozenset|(complex|float|int)\d+|Pauli(|List|Sum)|LineQubit|LinearDict"
+    r"|array|frozenset|(complex|float|int)\d+|Pauli(|List|Sum)|LinearDict"
     r"|from_list|from_sparse_list"
 )
+_CIRQ_QUBITS = {"LineQubit": ("x",), "GridQubit": ("row", "col"), "NamedQubit": ("name",)}
 _KEYWORDS = {"data", "coeffs", "obj", "num_qubits"}
 _X_BITS, _Z_BITS = str.maketrans("IXYZ", "0110"), str.maketrans("IXYZ", "0011")
 
@@ -34,7 +36,7 @@ class _Node(NamedTuple):
     items: tuple["_Node", ...] = ()
 
 
-def read_listing(source: Source, start: int) -> Sum[Pauli]:
+def read_listing(source: Source, start: int, wires: Wires) -> Sum[Pauli]:
     reader = _Reader(source, start)
     try:
         node = reader.value(0)
@@ -43,7 +45,7 @@ def read_listing(source: Source, start: int) -> Sum[Pauli]:
     if reader.kind != "end":
         source.unexpected(reader.offset, "the end of the text")
     total: Sum[Pauli] = Sum(source)
-    for pauli, coefficient, offset in _terms(node, source):
+    for pauli, coefficient, offset in _terms(node, source, wires):
         total.add(pauli, coefficient, offset)
     if not total.terms:
         source.fail("the Hamiltonian is empty", start)
@@ -112,16 +114,19 @@ def _cirq_object(table: _Node, source: Source) -> _Node:
     match fields["cirq_type"].text, fields:
         case "PauliSum", {"items": items}:
             return items
-        case "LineQubit", {"x": index}:
-            return index
+        case name, _ if name in _CIRQ_QUBITS:
+            arguments = tuple(fields[key] for key in _CIRQ_QUBITS[name] if key in fields)
+            return _Node(name, table.offset, "", arguments)
         case "_PauliX" | "_PauliY" | "_PauliZ" as name, _:
             return _Node("text", table.offset, name[-1])
         case "complex", {"real": _Node("number") as real, "imag": _Node("number") as imaginary}:
             return real._replace(text=f"{real.text}+{imaginary.text}j")
-    return source.unexpected(fields["cirq_type"].offset, "a `PauliSum` on `LineQubit`s")
+    return source.unexpected(
+        fields["cirq_type"].offset, "a `PauliSum` on line, grid or named qubits"
+    )
 
 
-def _terms(node: _Node, source: Source) -> Iterator[tuple[Pauli, complex, int]]:
+def _terms(node: _Node, source: Source, wires: Wires) -> Iterator[tuple[Pauli, complex, int]]:
     width = 0
     for row in _rows(node, source):
         offset = row[-1].offset
@@ -140,10 +145,10 @@ def _terms(node: _Node, source: Source) -> Iterator[tuple[Pauli, complex, int]]:
                 factor = (-1 if "-" in phase else 1) * (1j if phase.strip("+-") else 1)
                 yield pauli, factor * _coefficient(row[1], source), offset
             case ["text", "list", "number" | "text"]:
-                pauli = _sparse(row[0].text, row[1].items, source, row[0].offset)
+                pauli = _sparse(row[0].text, row[1].items, wires, row[0].offset)
                 yield pauli, _coefficient(row[2], source), offset
             case ["list", "number"]:
-                yield _paired(row[0], source), _coefficient(row[1], source), offset
+                yield _paired(row[0], wires), _coefficient(row[1], source), offset
             case _:
                 source.unexpected(row[0].offset, "(label, coefficient), as Qiskit writes it")
 
@@ -175,10 +180,20 @@ def _dense(letters: str, source: Source, offset: int) -> Pauli:
     return int(letters.translate(_X_BITS), 2), int(letters.translate(_Z_BITS), 2)
 
 
-def _sparse(letters: str, qubits: tuple[_Node, ...], source: Source, offset: int) -> Pauli:
-    if letters.strip("IXYZ") or not all(q.kind == "number" and q.text.isdigit() for q in qubits):
-        source.unexpected(offset, "the letters I, X, Y and Z with their qubits' numbers")
-    indices = [source.index(qubit.text, offset) for qubit in qubits]
+def _qubit(node: _Node, wires: Wires) -> int:
+    if node.kind in _CIRQ_QUBITS:
+        parts = (f"'{part.text}'" if part.kind == "text" else part.text for part in node.items)
+        return wires.qubit(f"{node.kind}({', '.join(parts)})", node.offset)
+    if node.kind != "number" or not node.text.isdigit():
+        wires.source.unexpected(node.offset, "a qubit's number")
+    return wires.source.index(node.text, node.offset)
+
+
+def _sparse(letters: str, qubits: tuple[_Node, ...], wires: Wires, offset: int) -> Pauli:
+    source = wires.source
+    if letters.strip("IXYZ"):
+        source.unexpected(offset, "the letters I, X, Y and Z")
+    indices = [_qubit(qubit, wires) for qubit in qubits]
     if not len(letters) == len(indices) == len(set(indices)):
         source.fail(f"`{letters[:30]}` needs one qubit for each letter, all different", offset)
     x, z = IDENTITY
@@ -188,11 +203,11 @@ def _sparse(letters: str, qubits: tuple[_Node, ...], source: Source, offset: int
     return x, z
 
 
-def _paired(node: _Node, source: Source) -> Pauli:
+def _paired(node: _Node, wires: Wires) -> Pauli:
     """From pairs of a qubit and a letter, as Cirq and OpenFermion hold them."""
     is_one_pair = node.items and node.items[-1].kind == "text"
     pairs = [node.items] if is_one_pair else [pair.items for pair in node.items]
     if any(len(pair) != 2 or len(pair[1].text) != 1 for pair in pairs):
-        source.unexpected(node.offset, "pairs of a qubit and a Pauli operator")
+        wires.source.unexpected(node.offset, "pairs of a qubit and a Pauli operator")
     letters = "".join(letter.text for _, letter in pairs)
-    return _sparse(letters, tuple(qubit for qubit, _ in pairs), source, node.offset)
+    return _sparse(letters, tuple(qubit for qubit, _ in pairs), wires, node.offset)
