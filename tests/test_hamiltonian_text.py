@@ -103,6 +103,8 @@ def test_every_tools_printed_form(shared_cases):
         "-X2\nZ0 Z1 / 2",
         "0.5 *\n  Z0 Z1 -\n  X2",
         "0.5 * z($0) @ z($1) @ i($2) - x($2)",
+        "([tensor(0.5, requires_grad=True), np.float64(-1)], [Z(0) @ I([3, 4]) @ Z(1), X(2)])",
+        "H = qml.dot(\n coeffs=[1/2, -1,],  # weights\n ops=[\n Z(0)\n @ Z(1),\n X(2),\n],\n)",
         "0.500*Z(q(0))*Z(q(1))-1.000*X(q(2))",
         "0.5*cirq.Z(cirq.LineQubit(0))*cirq.Z.on(cirq.LineQubit(1)) - cirq.X(LineQubit(2))",
         "cirq.PauliSum(cirq.LinearDict({frozenset({(cirq.LineQubit(1), cirq.Z), "
@@ -191,6 +193,7 @@ def test_precision_is_that_of_the_coefficients(text, precision):
         ("[('ZQ', 1)]", 10, "not a label"),
         ("[('ZZ', [0, 0], 1)]", 10, "all different"),
         ("SparsePauliOp(['Z', 'X'], coeffs=[1])", 10, "2 labels have 1"),
+        ("qml.Hamiltonian([0,5], [Z(0)])", 10, "1 operators have 2"),
         ("Z0 Z1 + Z1\nZ2", 11, "new term or more of the last"),
         ("0.5 Z0 0.3 Z1", 10, "found `0.3 Z1`"),
         ("Z0 +\n", 10, "the text ends"),
@@ -267,4 +270,4 @@ def test_the_fast_lane_agrees_with_the_parser_on_damaged_text():
 def test_the_manuals_table_of_forms():
     manual = (Path(__file__).parents[1] / "docs/hamiltonians.md").read_text(encoding="utf-8")
     forms = re.findall(r"\| `([^`]+)` \|$", manual, re.MULTILINE)
-    assert [terms(text) for text in forms] == [{"Z0 Z1": 0.5, "X2": -1}] * 14
+    assert [terms(text) for text in forms] == [{"Z0 Z1": 0.5, "X2": -1}] * 16

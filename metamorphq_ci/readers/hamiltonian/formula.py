@@ -8,6 +8,7 @@ from metamorphq_ci.model.limits import Limits
 from metamorphq_ci.model.site import InputError, Site
 from metamorphq_ci.readers.expression import Algebra, Source, expand
 from metamorphq_ci.readers.hamiltonian.paulis import multiply, on_qubit
+from metamorphq_ci.readers.hamiltonian.two_lists import formula_of_lists
 from metamorphq_ci.readers.hamiltonian.wires import Wires
 
 # A name that is no Pauli operator, as in `H =`, or the first line of OpenFermion's files.
@@ -32,11 +33,13 @@ def read_any_form(text: str, site: Site, limits: Limits, labels: Mapping[str, in
     if observable := _SPARSE_OBSERVABLE.fullmatch(text):
         text = observable[1].replace("()", " I")
     source = Source(text, site, limits)
-    wires = Wires(source, labels)
     heading = _HEADING.match(source.text)
     start = heading.end() if heading else 0
     if re.compile(r"[\s()\[\]{}]*").fullmatch(source.text, start):
         raise InputError("the Hamiltonian is empty", site)
+    if formula := formula_of_lists(source, start):
+        source, start = Source(formula, site, limits), 0
+    wires = Wires(source, labels)
     if _LISTING.match(source.text, start):
         from metamorphq_ci.readers.hamiltonian.listing import read_listing
 
