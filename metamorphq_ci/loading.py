@@ -14,6 +14,7 @@ from metamorphq_ci.readers.claims import comment_claims, sidecar_claims
 from metamorphq_ci.readers.consistency import ensure_consistent
 from metamorphq_ci.readers.files import read_text
 from metamorphq_ci.readers.qasm import read_qasm
+from metamorphq_ci.readers.qasm.labels import qubit_labels
 from metamorphq_ci.readers.settings import Settings
 from metamorphq_ci.readers.spec import read_spec, validate
 from metamorphq_ci.rules.registry import rule_ids
@@ -63,7 +64,9 @@ def load_qasm_file(path: Path, settings: Settings, extra: Sequence[Claims] = ())
 def load_qasm(text: str, path: Path, places: Places, project: Project) -> Case | Failure:
     try:
         places = places.including(comment_claims(text, path))
-        spec = read_spec(*places, project, {})
+        # With a `layout`, the Hamiltonian names the author's qubits, not the file's.
+        is_routed = any("layout" in claims.values for claims in (places.shared, *places.own))
+        spec = read_spec(*places, project, {} if is_routed else qubit_labels(text))
         circuit = read_qasm(text, path, project, spec.parameters)
         return _completed(Case(circuit, spec, places.has_spec, Site(str(path))))
     except InputError as error:

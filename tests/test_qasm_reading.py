@@ -270,6 +270,19 @@ def test_an_integer_input_takes_its_value_from_the_spec():
             load(text, parameters=parameters)
 
 
+def test_a_hamiltonian_names_qubits_as_cirqs_comment_does():
+    def qubits(names, hamiltonian, **spec):
+        text = f'OPENQASM 2.0;\ninclude "qelib1.inc";\n\n// Qubits: [{names}]\nqreg q[3];'
+        return load(text, hamiltonian=hamiltonian, **spec).spec.hamiltonian.qubits
+
+    assert qubits("q(0, 1), q(2, -1), left", "Z(q(2, -1))*Z(left)") == [1, 2]
+    assert qubits("q(1), q(2), q(7)", "Z(q(1))*Z(q(2))") == [0, 1]
+    assert qubits("q(1), q(2), q(7)", "Z(1) @ Z(2)") == [1, 2]
+    assert qubits("q(1), q(2), q(7)", "Z(q(1))", layout=[2, 0, 1]) == [1]
+    with pytest.raises(InputError, match="not a qubit's number"):
+        qubits("q(0, 0), q(0, 1)", "Z(q(0, 1))")
+
+
 def test_includes(tmp_path):
     root = tmp_path.resolve() / "repository"
     (root / "lib").mkdir(parents=True)
