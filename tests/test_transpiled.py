@@ -1,6 +1,7 @@
 """A circuit and its Qiskit-transpiled forms get no conflicting verdicts."""
 
 import random
+from math import pi
 
 import pytest
 from qiskit import QuantumCircuit, qasm3, transpile
@@ -8,7 +9,7 @@ from qiskit.circuit import Parameter
 from qiskit.circuit.library import efficient_su2, n_local
 from qiskit.quantum_info import SparsePauliOp, Statevector
 from qiskit.transpiler import CouplingMap
-from support import check, findings, is_silent, load
+from support import check, findings, is_silent, load, program
 
 from metamorphq_ci.physics.normal_form import normal_form
 
@@ -127,3 +128,22 @@ def test_transpiling_never_makes_a_wrong_cost_layer_hold():
         verdicts.append(result.outcomes["L7"].verdict)
     assert set(verdicts) <= {"violated", "undecided"}
     assert verdicts.count("violated") >= 23
+
+
+@pytest.mark.parametrize("beta", [0.4, 0, pi / 4])
+def test_a_bound_export_that_defines_every_gate_by_u_is_still_qaoa(beta):
+    weights = random_problem(random.Random(0))
+    circuit = qaoa(weights, "x", 2).assign_parameters([beta, 0.3, 0.7, 0.2])
+    terms = " + ".join(f"{c} * " + " ".join(f"Z{q}" for q in on) for on, c in weights.items())
+    spec = {"ansatz": "qaoa", "angles": "variational", "layers": 2}
+    text = qasm3.dumps(circuit, includes=())
+    result = check(text, hamiltonian=terms, **spec)
+    assert [result.outcomes[rule].verdict for rule in ("L1", "L3", "L7", "L8")] == ["holds"] * 4
+    assert check(text, hamiltonian=terms + " + Z0", **spec).outcomes["L7"].verdict == "violated"
+
+
+@pytest.mark.parametrize("pulse", ["pulse q", "rx(0.3) q"])
+def test_a_bound_file_in_pulses_and_phases_counts_as_compiled(pulse):
+    body = f"rz(pi/2) q; {pulse}; rz(0.4) q[0]; cz q[0], q[1]; rx(0.2) q[1]; rz(-pi/2) q"
+    text = program(3, body).replace("qubit[", "gate pulse a { rx(pi/2) a; } qubit[")
+    assert is_silent(check(text, ansatz="hea", hamiltonian="Z0 Z1 + Z2"))

@@ -11,59 +11,72 @@ _NATIVE_GATES = {"sx", "sxdg", "u", "u2", "r", "ecr", "gpi", "gpi2", "ms", "zzma
 _HADAMARD_BASIS = {"h", "x", "rz", "ctrl@x", "ctrl@z", "gphase"}
 
 
-def written_name(gate: Gate) -> str:
-    """The gate as its author thinks of it: `rzz`, not the `rz` in the file's definition of that."""
-    name, site = gate.name, gate.site
+def _standard_names(gate: Gate) -> list[str]:
+    """Its own name, then those of the standard gates in whose definitions it stands."""
+    names, site = [gate.name], gate.site
     while site.caller:
         if site.inside in GATE_NAMES:
-            name = site.inside
+            names.append(site.inside)
         site = site.caller
-    return name
+    return names
+
+
+def written_name(gate: Gate) -> str:
+    """The gate as its author thinks of it: `rzz`, not the `rz` in the file's definition of that."""
+    return _standard_names(gate)[-1] if gate.site.caller else gate.name
 
 
 def is_compiled(circuit: Circuit) -> bool:
     """Whether it is in a device's gates, where fixed and variational angles have been merged."""
-    written = {written_name(gate) if gate.site.caller else gate.name for gate in circuit.gates}
+    written = set(map(written_name, circuit.gates))
     names = set(map(canonical_name, written))
     if names & _NATIVE_GATES:
         return True
     # A compiler with other targets spells its basis changes with quarter turns, or folds them in.
     quartered = Counter(
-        name
-        for name, _, angles, site in circuit.gates
-        if name in ("rx", "ry", "rz") and not site.caller
-        if quarter_turns(angles[0].offset if isinstance(angles[0], Affine) else angles[0])
+        gate.name
+        for gate in circuit.gates
+        if gate.name in ("rx", "ry", "rz") and written_name(gate) == gate.name
+        for angle in gate.angles
+        if quarter_turns(angle.offset if isinstance(angle, Affine) else angle)
     )
+    is_phased = quartered["rz"] > max(2, circuit.width // 2)
     if "h" in names:
-        return names <= _HADAMARD_BASIS and quartered["rz"] > max(2, circuit.width // 2)
-    return len(quartered) > 1
+        return is_phased and names <= _HADAMARD_BASIS
+    return len(quartered) > 1 or (is_phased and circuit.bound)
 
 
-def _is_scaffolding(gate: Gate, angle: float) -> bool:
+def _is_scaffolding(gate: Gate, position: int, angle: float) -> bool:
     """Whether this is a basis change inside the file's definition of a standard gate."""
-    outer = written_name(gate)
-    if outer == gate.name:
-        return False
-    is_core = canonical_name(gate.name) in ("rz", "p")
-    return not gate_type(outer).angles or (not is_core and bool(quarter_turns(angle)))
+    names = _standard_names(gate)
+    if not all(gate_type(name).angles for name in names):
+        return True
+    name = gate.name
+    plain = [each for each in names if gate_type(each).qubits == gate_type(each).angles == 1]
+    if plain and canonical_name(name) == "u":  # only one of its three angles is the rotation's
+        name = plain[-1]
+        if position != (2 if gate_type(name).axes[0] == "z" else 0):
+            return True
+    is_core = name == names[-1] or canonical_name(name) in ("rz", "p")
+    return not is_core and bool(quarter_turns(angle))
 
 
 def with_literals_freed(circuit: Circuit, *, keep_quarter_turns: bool) -> Circuit:
     """Makes each literal angle a parameter of its own, whose stated value is the literal."""
     parameters: list[Parameter] = []
 
-    def freed(gate: Gate, angle: Angle) -> Angle:
+    def freed(gate: Gate, position: int, angle: Angle) -> Angle:
         if isinstance(angle, Affine) or (keep_quarter_turns and quarter_turns(angle)):
             return angle
-        if gate.site.caller and _is_scaffolding(gate, angle):
+        if gate.site.caller and _is_scaffolding(gate, position, angle):
             return angle
         parameters.append(free_parameter(f"angle {len(parameters) + 1}", gate.site, angle))
         return Affine({len(parameters) - 1: 1.0})
 
-    gates = [
-        Gate(gate.name, gate.qubits, tuple([freed(gate, a) for a in gate.angles]), gate.site)
-        if gate.angles and gate.qubits
-        else gate
-        for gate in circuit.gates
-    ]
+    gates = []
+    for gate in circuit.gates:
+        if gate.angles and gate.qubits:
+            angles = [freed(gate, position, angle) for position, angle in enumerate(gate.angles)]
+            gate = Gate(gate.name, gate.qubits, tuple(angles), gate.site)
+        gates.append(gate)
     return circuit._replace(gates=gates, parameters=tuple(parameters))
