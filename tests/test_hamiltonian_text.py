@@ -252,12 +252,18 @@ def test_products_agree_with_matrices():
         assert np.allclose(total, product + product.conj().T)
 
 
-def test_the_fast_lane_agrees_with_the_parser_on_damaged_text():
+@pytest.mark.parametrize(
+    "clean",
+    [
+        "0.50 * (Z(0) @ Y(1)) + -1.25e-1 * X(2) + Z(0) @ Z(3)\n+ 3.0 * I(0) + 2 * I",
+        "-Z0 Y1 - 1.25e-1 * X2 I3 + Z10 Z3\n- 3.0 + 2 * I - X0 + 0.5",
+    ],
+)
+def test_the_fast_lane_agrees_with_the_parser_on_damaged_text(clean):
     rng = random.Random(2)
     taken = 0
     for _ in range(3000):
-        text = "0.50 * (Z(0) @ Y(1)) + -1.25e-1 * X(2) + Z(0) @ Z(3)\n+ 3.0 * I(0) + 2 * I"
-        text = rng.choice([text, f"(\n {text}\n)"])
+        text = rng.choice([clean, f"(\n {clean}\n)"])
         for _ in range(rng.randrange(3)):
             at = rng.randrange(len(text))
             text = text[:at] + rng.choice("()+-*@ \n03.e_#IZ") + text[at + rng.randrange(2) :]

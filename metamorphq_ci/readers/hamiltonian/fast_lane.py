@@ -1,14 +1,17 @@
-"""Reads the commonest form, `0.5 * (Z(0) @ Z(1)) + -1.0 * X(2)`, by splitting strings.
+"""Reads the commonest forms, `0.5 * Z0 Z1 - X2` and `0.5 * (Z(0) @ Z(1))`, by splitting strings.
 
 It reports no errors: whatever it does not recognise is left to the full parser.
 """
 
 import math
+import re
 from functools import lru_cache
 
 from metamorphq_ci.model.hamiltonian import IDENTITY, Hamiltonian, Pauli, PauliSum
 from metamorphq_ci.model.limits import Limits
 from metamorphq_ci.model.precision import precision_of
+
+_TERM_ON_A_NEW_LINE = re.compile(r"[\dI][^\S\n]*+\n\s*+[IXYZ]")
 
 
 def read_plain_sum(text: str, limits: Limits) -> Hamiltonian | None:
@@ -16,6 +19,8 @@ def read_plain_sum(text: str, limits: Limits) -> Hamiltonian | None:
     if "_" in text or not text.isascii():
         return None
     if "\n" in text:
+        if _TERM_ON_A_NEW_LINE.search(text):
+            return None
         text = " ".join(text.split())
         if text.startswith("( ") and text.endswith(" )"):
             text = text[2:-2]
@@ -23,10 +28,12 @@ def read_plain_sum(text: str, limits: Limits) -> Hamiltonian | None:
     numbers = set()
     qubits, most_terms = limits.qubits, limits.terms
     try:
-        for term in text.split(" + "):
+        for term in text.replace(" - ", " + -").split(" + "):
             number, times, word = term.rpartition(" * ")
+            if not times:
+                number, word = _lone(term)
             pauli = _pauli(word, qubits)
-            terms[pauli] = terms.get(pauli, 0.0) + (float(number) if times else 1.0)
+            terms[pauli] = terms.get(pauli, 0.0) + float(number)
             numbers.add(number)
             if len(terms) > most_terms:
                 return None
@@ -37,12 +44,20 @@ def read_plain_sum(text: str, limits: Limits) -> Hamiltonian | None:
     return Hamiltonian(terms, precision_of(" ".join(numbers)))
 
 
+def _lone(term: str) -> tuple[str, str]:
+    """The number and the word of a term that writes only one of them."""
+    unsigned = term.removeprefix("-")
+    if unsigned[:1].isdigit():
+        return term, "I"
+    return term.removesuffix(unsigned) + "1", unsigned
+
+
 @lru_cache(maxsize=4096)
 def _pauli(word: str, qubits: int) -> Pauli:
     if word.startswith("(") and word.endswith(")"):
         word = word[1:-1]
     x = z = 0
-    for factor in word.split(" @ "):
+    for factor in word.split(" @ " if "(" in word else " "):
         factor_x, factor_z = _factor(factor, qubits)
         if (x | z) & (factor_x | factor_z):
             raise ValueError(word)
@@ -55,8 +70,8 @@ def _pauli(word: str, qubits: int) -> Pauli:
 def _factor(text: str, qubits: int) -> Pauli:
     if text == "I":
         return IDENTITY
-    opening, digits = text[:2], text[2:-1]
-    if not (text.endswith(")") and digits.isdigit() and int(digits) < qubits):
+    digits = text[2:-1] if text[1:2] == "(" and text.endswith(")") else text[1:]
+    if not (digits.isdigit() and int(digits) < qubits):
         raise ValueError(text)
-    kind = ("I(", "X(", "Z(", "Y(").index(opening)
+    kind = "IXZY".index(text[0])
     return (kind & 1) << int(digits), (kind >> 1) << int(digits)
