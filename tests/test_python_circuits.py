@@ -79,6 +79,8 @@ PENNYLANE = {
         qml.ApproxTimeEvolution(MIXED, t[0], 2),
         qml.CommutingEvolution(COST, t[1]),
     ),
+    "not commuting": lambda t: qml.CommutingEvolution(MIXED, t[0]),
+    "weightless": lambda t: qml.evolve(qml.Hamiltonian([1, 0], [qml.X(0), qml.Z(0)]), t[0]),
     "qaoa": lambda t: (qml.qaoa.cost_layer(t[0], COST), qml.qaoa.mixer_layer(t[1], MIXER)),
     "uccsd": lambda t: qml.UCCSD(
         t, range(4), [[0, 1, 2], [1, 2, 3]], [[[0, 1], [2, 3]]], np.array([1, 1, 0, 0])
@@ -192,6 +194,18 @@ def test_an_angle_that_is_not_affine_is_derived(angle, sources):
     assert circuit.parameters[2].values[Point.STATED] == angle(0.3, -4)
 
 
+def test_angles_in_single_precision_are_affine():
+    def function(a, b):
+        qml.RX(np.float32(0.3) * np.float32(a) + np.float32(np.pi / 2), 0)
+        qml.RY(np.float32(b) / 3, 0)
+        qml.RZ(np.sin(np.float32(b)), 0)
+
+    first, second, third = (gate.angles[0] for gate in circuit_of(function).gates)
+    assert first == Affine({0: 0.3}, np.pi / 2)
+    assert second.slopes == {1: pytest.approx(1 / 3, rel=1e-6)}
+    assert third == Affine({2: 1.0})
+
+
 def test_an_undefined_angle_is_nan():
     circuit = circuit_of(lambda a: (qml.RX(math.sqrt(a), 0), qml.RY(2 * a, 0)))
     assert math.isnan(circuit.parameters[1].values[Point.MIRROR])
@@ -226,8 +240,9 @@ def test_builds_do_not_grow_with_the_parameters(angle, most):
         (lambda a: qml.RX(a + np.random.default_rng().random(), 0), "one call to the next"),
         (lambda a: a and qml.RX(a, 0), "gates change"),
         (lambda a: qml.BitFlip(0.1, 0), "noise"),
+        (lambda a: remote(a) - remote(-a), "runs 2 circuits"),
         (lambda a: qml.cond(qml.measure(0), qml.X)(1), "depends on a measurement"),
-        (lambda a: qml.evolve(MIXED, a), "do not commute"),
+        (lambda a: qml.evolve(MIXED, a), r"X\(0\) Y\(1\) and Z\(1\) do not commute"),
         (lambda a: qml.expval(a * qml.Z(0)), "Hamiltonian changes"),
     ],
 )
@@ -298,7 +313,10 @@ def remote(angle):
         (lambda angle: lambda: remote(angle), True),
         (lambda angle: remote.construct((angle,), {}), True),
         (qml.transforms.split_non_commuting(remote), True),
+        (lambda: (remote.device, remote, {"angle": ()}), True),
+        (lambda: {"circuit": remote, "qubits": 2}, True),
         (lambda angle: remote(angle) + 1, False),
+        (lambda angle: remote(angle) + remote(angle), False),
     ],
 )
 def test_forms_of_a_qnode_are_never_executed(target, has_hamiltonian):
@@ -307,6 +325,15 @@ def test_forms_of_a_qnode_are_never_executed(target, has_hamiltonian):
     assert (build.hamiltonian and build.hamiltonian.terms) == (
         {(0, 1): 1, (2, 0): 2} if has_hamiltonian else None
     )
+
+
+def test_the_hamiltonian_is_picked_from_what_comes_with_a_circuit():
+    circuit, angle, cost = QuantumCircuit(1), Parameter("t"), SparsePauliOp("Z")
+    circuit.rx(angle, 0)
+    assert build_of(lambda: (circuit, [angle], cost, 1)).hamiltonian.terms == {(0, 1): 1}
+    assert build_of(lambda: (circuit, cost, SparsePauliOp("X"))).hamiltonian is None
+    with pytest.raises(InputError, match="type list"):
+        build_of(lambda: ["OPENQASM 3;", "qubit q;", "h q;"])
 
 
 def test_transforms_apply():

@@ -4,7 +4,7 @@ import numpy as np
 import pennylane as qml
 import pytest
 from qiskit import QuantumCircuit
-from test_python_circuits import COST, circuit_of
+from test_python_circuits import COST, build_of, circuit_of
 
 from metamorphq_ci.model.angle import Point
 from metamorphq_ci.model.site import InputError, UnsupportedError
@@ -38,6 +38,22 @@ def counted(params):
     if len(params) != 5:
         raise ValueError("five, please")
     turn(*params)
+
+
+def of_rank_two(params):
+    assert params.ndim == 2
+    turn(params[0, 1], params[0, 0])
+
+
+def sized(params):
+    params = np.asarray(params).ravel()
+    if params.size != 3:
+        raise ValueError("three, please")
+    turn(*params)
+
+
+def block(weights, wires):
+    qml.CRot(weights[0], weights[1], weights[2], wires)
 
 
 def converted(params):
@@ -104,6 +120,11 @@ FOUND = [
     (lambda params=None: turn(params[0]), ["params[0]"]),
     (unpacked, ["params[0][0]", "params[0][1]", "params[1][0]"]),
     (ragged, ["params[0]", "params[1][0][0]", "params[1][0][1]"]),
+    (lambda gamma1=0.1, beta_1=0.2, weights=(1.0, 2.0): turn(gamma1), ["gamma1", "beta_1"]),
+    (lambda t: qml.MPS(range(3), 2, block, 3, t), grid("t", 2, 3)),
+    (lambda t: qml.TTN(range(8), 2, block, 3, t), grid("t", 7, 3)),
+    (of_rank_two, grid("params", 1, 2)),
+    (sized, grid("params", 3)),
     (checked, grid("params", 2, 2)),
     (counted, grid("params", 5)),
     (converted, grid("params", 2, 3)),
@@ -152,6 +173,7 @@ QAOA = {"ansatz": "qaoa", "layers": 3}
 CHOSEN = [
     (lambda t: [turn(*pair) for pair in zip(t[0], t[1], strict=True)], QAOA, grid("t", 2, 3)),
     (lambda t: [turn(t[i], t[i + 1]) for i in range(0, len(t), 2)], QAOA, grid("t", 6)),
+    (lambda t: [turn(t[i], t[0]) for i in range(len(t) // 2)], QAOA, grid("t", 6)),
     (followed, QAOA, grid("gammas", 3) + grid("betas", 3)),
     (lambda t: [layer(row) for row in t], {}, grid("t", 2, 3)),
     (lambda t: [layer(row) for row in t], {"entanglers": 5}, grid("t", 5, 3)),
@@ -181,6 +203,21 @@ def test_the_claims_settle_an_open_length(function, claims, names):
 def test_a_length_that_counts_neither_layers_nor_known_qubits_is_not_guessed(function):
     with pytest.raises(UnsupportedError, match="state `parameter-shape`"):
         circuit_of(function)
+
+
+def test_a_default_that_is_used_as_an_angle_gives_a_second_reading():
+    def function(gamma, scale=2.0, alpha=0.7, rate=0.1):
+        turn(scale * gamma, alpha)
+
+    build = build_of(function, ansatz="qaoa")
+    names = [[p.name for p in each.circuit.parameters] for each in (build, *build.others)]
+    assert names == [["gamma"], ["gamma", "alpha"]]
+
+
+def test_defaults_that_are_written_into_text_are_parameters_but_for_weights():
+    text = "OPENQASM 3; qubit q; rx({}) q;".format
+    assert circuit_of(lambda beta=0.3: text(2 * beta)).gates[0].angles[0].slopes == {0: 2}
+    assert circuit_of(lambda weights=(0.3,): text(weights[0])).text == text(0.3)
 
 
 def test_stated_values_give_the_shape():

@@ -1,7 +1,7 @@
 """From `build_circuit` and its claims to circuits, one for each table of `arguments`."""
 
-import inspect
 import math
+import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
@@ -10,6 +10,7 @@ from metamorphq_ci.model.angle import Parameter, Point, flatten_values, free_par
 from metamorphq_ci.model.circuit import Circuit
 from metamorphq_ci.model.project import Claims
 from metamorphq_ci.model.site import InputError, Site, UnsupportedError
+from metamorphq_ci.readers.python.arrays import conversions
 from metamorphq_ci.readers.python.calls import (
     Builder,
     Made,
@@ -41,6 +42,7 @@ from metamorphq_ci.readers.python.results import Build, QasmText, Traced
 from metamorphq_ci.readers.python.shapes import Shapes, filled, leaf_name, leaves, shape_of
 
 _LONGEST_VALUE = 16  # characters of an argument that a variant's name may show
+_WANTS_TENSORS = re.compile(r"numpy|ndarray|[Tt]ensor|'int' object is not callable")
 
 Reading = tuple[Made, Circuit | QasmText]
 
@@ -87,6 +89,15 @@ def _variant_names(tables: list[Mapping[str, object]]) -> list[str]:
     if all(names) and len(set(names)) == len(names):
         return names
     return [f"#{number} {name}".strip() for number, name in enumerate(names, 1)]
+
+
+def _adds_angles(new: list[Reading], old: list[Reading]) -> bool:
+    """Whether more parameters reach gates, and none of them scales another."""
+    after, before = new[0][1], old[0][1]
+    if not isinstance(after, Circuit) or not isinstance(before, Circuit):
+        return False
+    is_affine = not any(parameter.sources for parameter in after.parameters)
+    return is_affine and len(used_parameters(after)) > len(used_parameters(before))
 
 
 class _Tracer:
@@ -137,7 +148,7 @@ class _Tracer:
             what = f"`arguments` gives `{next(iter(unused))}`, which build_circuit does not take"
             raise InputError(what, self.spec.sites["arguments"])
         if builder and names:
-            return self.readings(builder, names, observable)
+            return self.all_readings(builder, names, observable)
         made = beside(snapshot(outcome, self.site, self.locator), observable)
         if isinstance(made, Text):
             return [(made, QasmText(made.qasm, self.site))]
@@ -156,13 +167,21 @@ class _Tracer:
             else:
                 inner = unpair(outcome.result)[0]
                 has_symbols = bool(getattr(inner, "num_parameters", 0))
-                if callable(inner) or isinstance(inner, str) or has_symbols:
+                if callable(inner) or has_symbols:
                     return [], outcome
+                if isinstance(inner, str):  # a default of None or of text stands for an `input`
+                    optional = {k: v for k, v in optional.items() if shape_of(v) is not None}
+                if all("weight" in name for name in optional) and self.is_bound(inner):
+                    optional = {}
                 if not optional and not self.named_by_spec(builder):
                     return [], outcome
             names = list(optional)
         chosen = {*names, *self.named_by_spec(builder)}
         return [name for name in builder.slots if name in chosen], Outcome(None)
+
+    def is_bound(self, circuit: object) -> bool:
+        """Whether its literal angles may be its parameters."""
+        return isinstance(circuit, str) or self.claim("angles") == "variational"
 
     def named_by_spec(self, builder: Builder) -> set[str]:
         if not builder.slots:
@@ -171,8 +190,34 @@ class _Tracer:
 
     def hints(self, builder: Builder) -> Hints:
         site = self.spec.sites.get("parameter-shape", self.site)
-        namespace = getattr(inspect.unwrap(builder.function), "__globals__", {})
-        return Hints(self.claim("parameter-shape"), site, self.arguments, self.values, namespace)
+        return Hints(self.claim("parameter-shape"), site, self.arguments, self.values)
+
+    def all_readings(self, builder: Builder, names: list[str], observable: object) -> list[Reading]:
+        readings = self.in_own_arrays(builder, names, observable)
+        if not self.spec.values:
+            return readings
+        # In `(gamma, alpha=0.7, scale=2.0)`, only their use tells that `alpha` is an angle too.
+        wider = readings
+        for extra in [name for name in builder.possible_angles() if name not in names]:
+            more = [name for name in builder.slots if name in (*names, extra)]
+            with suppress(Exception):
+                if _adds_angles(found := self.readings(builder, more, observable), wider):
+                    names, wider = more, found
+        return readings if wider is readings else readings + wider
+
+    def in_own_arrays(
+        self, builder: Builder, names: list[str], observable: object
+    ) -> list[Reading]:
+        """NumPy's arrays come first, since they tell most about their shapes."""
+        interface = getattr(builder.function, "interface", "")
+        others = conversions(interface, builder.namespace().values())
+        while True:
+            try:
+                return self.readings(builder, names, observable)
+            except Exception as error:
+                if not others or not _WANTS_TENSORS.search(str(error)):
+                    raise
+            builder.convert = others.pop()
 
     def readings(self, builder: Builder, names: list[str], observable: object) -> list[Reading]:
         def width(shapes: Shapes) -> int:

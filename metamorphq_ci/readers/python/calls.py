@@ -9,11 +9,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from metamorphq_ci.model.site import InputError, Site
+from metamorphq_ci.readers.python.arrays import Convert, unconverted
 from metamorphq_ci.readers.python.frames import Locator
 from metamorphq_ci.readers.python.frameworks import Operation, Snapshot, adapter, is_a
+from metamorphq_ci.readers.python.operators import is_operator
+from metamorphq_ci.readers.python.shapes import shape_of
 
-_ANGLE_NAME = re.compile(r"(\w+_)?(param(eter)?|weight|angle|theta|phi|gamma|beta|[θφγβ])s?")
-_SETTING_NAME = re.compile(r"(n|num)_\w+|n_?(qubits|wires|layers)|wires|qubits|graph|edges|depth")
+_ANGLE_NAME = re.compile(r"(\w+_)?(param(eter)?|weight|angle|theta|phi|gamma|beta|[θφγβ])s?_?\d*")
+_SETTING_NAME = re.compile(
+    r"(n|num)_\w+|n_?(qubits|wires|layers)|wires|qubits|graph|edges|depth|reps|hamiltonian|[GH]"
+    r"|backend|dev|device"
+)
 _SETTING_TYPE = re.compile(r"(<class ')?(int|str|bool|\S*Graph)\b")
 _LIST_TYPE = re.compile(r"(<class '|typing\.)?(list|tuple)\b", re.IGNORECASE)
 
@@ -41,6 +47,7 @@ class Builder:
         self.function = function
         self.site = site
         self.locator = locator
+        self.convert: Convert = unconverted
         self.signature = inspect.signature(function)
         declared = self.signature.parameters
         takes_any = any(slot.kind is slot.VAR_KEYWORD for slot in declared.values())
@@ -64,9 +71,27 @@ class Builder:
         return names
 
     def angle_defaults(self) -> dict[str, object]:
-        return {
+        found = {
             name: slot.default for name, slot in self.slots.items() if _ANGLE_NAME.fullmatch(name)
         }
+        # Beside angles, weights that have values are likelier to be those of a graph.
+        return {
+            name: default
+            for name, default in found.items()
+            if "weight" not in name or shape_of(default) is None
+        } or found
+
+    def possible_angles(self) -> list[str]:
+        """Those whose defaults are real numbers, as against counts and wires."""
+        return [
+            name
+            for name, slot in self.slots.items()
+            if shape_of(slot.default) is not None
+            if _ANGLE_NAME.fullmatch(name) or "." in repr(slot.default)
+        ]
+
+    def namespace(self) -> Mapping[str, object]:
+        return getattr(inspect.unwrap(self.function), "__globals__", {})
 
     def annotation(self, name: str) -> str:
         return str(self.slots[name].annotation)
@@ -75,7 +100,7 @@ class Builder:
         bound = self.signature.bind_partial(**self.given)
         for name, value in values.items():
             wants_list = isinstance(value, np.ndarray) and _LIST_TYPE.match(self.annotation(name))
-            bound.arguments[name] = value.tolist() if wants_list else value
+            bound.arguments[name] = self.convert(value.tolist() if wants_list else value)
 
         def call() -> object:
             return self.function(*bound.args, **bound.kwargs)
@@ -85,7 +110,7 @@ class Builder:
             result = call()
             if "pennylane" not in sys.modules:  # else the builder imported it, unrecorded
                 return Outcome(result)
-        return Outcome(*adapter("pennylane").record(call, self.site))
+        return Outcome(*adapter("pennylane").record(call, self.convert, self.site))
 
     def snapshot(self, values: Mapping[str, Any], with_sites: bool = True) -> Made:
         outcome = self.run(values, with_sites)
@@ -110,12 +135,26 @@ class Builder:
 
 
 def unpair(result: object) -> tuple[object, object]:
-    """The circuit and the Hamiltonian of a pair; else the result and None."""
-    if isinstance(result, tuple | list) and len(result) == 2:
-        first = result[0]
-        if callable(first) or isinstance(first, str) or _is_tape(first) or _is_qiskit(first):
-            return first, None if _is_parameters(result[1]) else result[1]
-    return result, None
+    """The circuit among several values, and the Hamiltonian if just one of the rest can be it.
+
+    Builders also return their parameters, shapes and devices. Any other result is given back.
+    """
+    items = list(result.values()) if isinstance(result, dict) else result
+    if not isinstance(items, tuple | list) or len(items) < 2:
+        return result, None
+    # The second of a pair may be the Hamiltonian's text.
+    likely = items[:1] if len(items) == 2 else items
+    circuits = [item for item in items if _is_circuit(item)] or [
+        item for item in likely if callable(item) or isinstance(item, str)
+    ]
+    if len(circuits) != 1:
+        return result, None
+    (circuit,) = circuits
+    rest = [item for item in items if item is not circuit]
+    operators = (
+        rest if len(rest) == 1 and isinstance(rest[0], str) else [*filter(is_operator, rest)]
+    )
+    return circuit, operators[0] if len(operators) == 1 else None
 
 
 def beside(circuit: Made, observable: object) -> Made:
@@ -138,11 +177,8 @@ def snapshot(outcome: Outcome, site: Site, locator: Locator) -> Made:
     return beside(adapter("pennylane").snapshot(recording, site, locator), observable)
 
 
-def _is_parameters(value: object) -> bool:
-    """Qiskit code often returns these beside its circuit, for the caller to bind."""
-    if isinstance(value, list | tuple):
-        return all(map(_is_parameters, value))
-    return any(is_a(value, "qiskit.circuit", kind) for kind in ("Parameter", "ParameterVector"))
+def _is_circuit(value: object) -> bool:
+    return is_a(value, "pennylane", "QNode") or _is_tape(value) or _is_qiskit(value)
 
 
 def _is_tape(value: object) -> bool:

@@ -16,7 +16,10 @@ from metamorphq_ci.readers.python.claims import label_names
 from metamorphq_ci.readers.python.fitting import Vector, fit
 from metamorphq_ci.readers.python.frameworks import Snapshot, adapter
 
-_CHANGING = "the gates change with the parameters' values, or from one call to the next"
+_CHANGING = (
+    "the gates change with the parameters' values, or from one call to the next: "
+    "give data in `arguments`, and transpile before binding"
+)
 
 
 class Family(NamedTuple):

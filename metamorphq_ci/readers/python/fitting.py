@@ -19,6 +19,10 @@ Vector = NDArray[np.float64]
 # All the angles at a point, or None where the builder refuses that point.
 AnglesAt = Callable[[Vector], Vector | None]
 
+_SINGLE, _DOUBLE = (
+    1e-6,
+    1e-10,
+)  # the rounding, relative to its largest value, that an angle may show
 _GROUPS = 8
 _MOST_SLOPES = 256  # each parameter of one angle costs a build
 
@@ -53,6 +57,10 @@ class _Fit:
         rows = [probe if row == Point.PROBE else self.at(p) for row, p in enumerate(self.points)]
         self.built = np.array([row is not None for row in rows])
         self.samples = np.array([probe * math.nan if row is None else row for row in rows])
+        # PyTorch and JAX work in single precision unless told otherwise.
+        known = self.samples[self.built]
+        is_single = (known == known.astype(np.float32)).all(axis=0)
+        self.precisions: list[float] = np.where(is_single, _SINGLE, _DOUBLE).tolist()
 
     def draw(self, low: float, high: float) -> Vector:
         return np.array([self.random.uniform(low, high) for _ in self.free])
@@ -68,9 +76,10 @@ class _Fit:
         first, second = self.samples[len(Point) : len(Point) + 2] - self.at_base
         guesses = np.nan_to_num((second / first - 2) * len(self.free))
         single = np.rint(guesses.clip(0, len(self.free) - 1)).astype(int).tolist()
-        left = self.settle(
-            {a: {single[a]: first[a] / self.step[single[a]]} for a in moving}, angles
-        )
+        # Rounding matters least over the longest stretch.
+        ends = (-2, -1) if self.built[-2:].all() else (len(Point), Point.PROBE)
+        rise, run = (rows[ends[0]] - rows[ends[1]] for rows in (self.samples, self.points))
+        left = self.settle({a: {single[a]: rise[a] / run[single[a]]} for a in moving}, angles)
         if not left:
             return angles, list(self.free)
 
@@ -93,13 +102,14 @@ class _Fit:
         anchor = 0  # Point.ZERO if it was built, where the offset is exact; else Point.PROBE
         left = []
         for angle, measured in slopes.items():
-            rounded = {index: float(f"{slope:.12g}") for index, slope in measured.items()}
             rests = samples[angle]
-            tolerance = 1e-10 * max(map(abs, rests))
+            precision = self.precisions[angle]
+            rounded = {index: _rounded(slope, precision) for index, slope in measured.items()}
+            tolerance = precision * max(map(abs, rests))
             for index, slope in rounded.items():
                 rests = [rest - slope * at for rest, at in zip(rests, points[index], strict=True)]
             if math.isfinite(tolerance) and all(abs(r - rests[anchor]) <= tolerance for r in rests):
-                offset = _snapped(rests[anchor])
+                offset = _snapped(rests[anchor], precision)
                 rounded = {i: slope for i, slope in rounded.items() if abs(slope) > tolerance / 1e3}
                 angles[angle] = Affine(rounded, offset) if rounded else offset
             else:
@@ -183,6 +193,11 @@ def _apart(readers: dict[int, list[int]]) -> list[list[int]]:
     return [indices for indices, _ in groups]
 
 
-def _snapped(offset: float) -> float:
+def _rounded(slope: float, precision: float) -> float:
+    short = float(f"{slope:.5g}")
+    return short if abs(short - slope) < abs(slope) * precision / 5 else float(f"{slope:.12g}")
+
+
+def _snapped(offset: float, precision: float) -> float:
     nearest = round(offset / (math.pi / 4)) * (math.pi / 4)
-    return nearest if abs(offset - nearest) < 1e-11 else offset
+    return nearest if abs(offset - nearest) < precision / 10 else offset

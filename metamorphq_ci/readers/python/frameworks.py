@@ -55,6 +55,8 @@ def is_a(value: object, module: str, name: str) -> bool:
 def watching(locator: Locator) -> Iterator[None]:
     """Notes the user's line on each gate that is made meanwhile."""
     with ExitStack() as stack:
+        if "jax" in sys.modules:
+            stack.enter_context(sys.modules["jax"].disable_jit())
         for name in FRAMEWORKS:
             if name in sys.modules:
                 stack.enter_context(adapter(name).watching(locator))

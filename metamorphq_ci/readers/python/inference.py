@@ -4,15 +4,17 @@ Probes and error messages give the least shapes that the builder accepts. Real b
 whether longer arguments would give another circuit.
 """
 
+import linecache
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from traceback import extract_tb, walk_tb
+from typing import Any
 
 from metamorphq_ci.model.angle import Point
-from metamorphq_ci.readers.python.probes import Axis, Cut, Probe, Survey
+from metamorphq_ci.readers.python.probes import Axis, Bottomless, Cut, Probe, Survey
 from metamorphq_ci.readers.python.shapes import Leaf, Shapes, Sketch
 
 _ATTEMPTS = 100
@@ -21,10 +23,14 @@ _LONGEST_SCAN = 256
 _FAR = 24
 _LONGEST_GUESS = 1 << 16
 _ORDINALS = {"first": 0, "second": 1, "third": 2, "last": -1}
+_REFUSES_PROBES = re.compile(r"(?s)(?=.*(ndarray|Tensor)).*\bProbe\b")
+_DEPTH_CHECK = re.compile(r"(?:\.ndim|\.shape\)|\.dim\(\)) *[!=]= *(\d)")
 _TOO_FLAT = re.compile(
     r"-dimensional|tuple index out of range|too many indices|invalid index to scalar"
-    r"|not enough values to unpack"
+    r"|not enough values to unpack|\b0-d|unsized object|has no dimensions"
 )
+
+Call = Callable[[Mapping[str, Any]], object]
 
 
 class Inference:
@@ -32,7 +38,7 @@ class Inference:
         self,
         names: Sequence[str],
         survey: Survey,
-        call: Callable[[Mapping[str, Probe]], object],
+        call: Call,
         build: Callable[[Shapes, Point], Sketch | None],  # None on an error
     ) -> None:
         self.names = names
@@ -45,6 +51,7 @@ class Inference:
         return {name: self.survey.shape((name,)) for name in self.names}
 
     def _probe(self) -> None:
+        self.survey.converted.clear()
         self.call({name: self.survey.probe((name,)) for name in self.names})
 
     def explore(self) -> None:
@@ -56,6 +63,11 @@ class Inference:
                 self._probe()
                 return
             except Exception as error:
+                if isinstance(error, Bottomless) or _REFUSES_PROBES.match(str(error)):
+                    self.survey.axes.clear()
+                    self.call = _with_arrays(self.call)
+                    self.explore()
+                    return
                 place = tuple(line for _, line in walk_tb(error.__traceback__))
                 if self.shapes() != before:
                     first_at.pop(place, None)
@@ -71,12 +83,19 @@ class Inference:
     def _subject(self, error: Exception) -> Probe | None:
         """The probe that an error is about."""
         # NumPy takes a probe that still passes for a float without a word, so look at the code.
-        if re.search(r"shape \(\)|0-dimensional", str(error)):
-            for frame in reversed(extract_tb(error.__traceback__)):
-                words = re.findall(r"\w+", frame.line or "")
-                for name, shape in self.shapes().items():
-                    if shape == () and name in words:
-                        return self.survey.probe((name,))
+        # The same goes for a probe that has been made a real array.
+        is_flat = re.search(r"shape \(\)|\b0-d|dimension 0$|unsized", str(error))
+        size = re.search(r"(?:with|of|\()\s?size (\d+)", str(error))
+        suspects = [
+            name
+            for name, shape in self.shapes().items()
+            if (shape == () if is_flat else name in self.survey.converted)
+            if not size or int(size[1]) in shape or shape == ()
+        ]
+        for frame in reversed(extract_tb(error.__traceback__)):
+            for word in re.findall(r"\w+", frame.line or ""):
+                if word in suspects:
+                    return self.survey.probe((word,))
         return self.survey.latest
 
     def resized(self, sizes: Mapping[Leaf, int]) -> tuple[Shapes, Sketch | None]:
@@ -163,6 +182,8 @@ class Inference:
 
     def invented(self, every: Sequence[Leaf], used: set[Leaf]) -> set[Leaf]:
         """The unused numbers that exist only because of how the shapes were guessed."""
+        if len(self.open) == 1 and len(self.survey.axes) == 1:
+            return set()  # the builder needs this length to make its last layer
         last_used = {leaf[:-1]: leaf[-1] for leaf in every if leaf in used}
         return {
             leaf
@@ -171,6 +192,11 @@ class Inference:
             if leaf[:-1] not in last_used
             or (leaf[-1] > last_used[leaf[:-1]] and not self.survey.is_exact(leaf))
         }
+
+
+def _with_arrays(call: Call) -> Call:
+    """For code that takes nothing but real arrays. Only its errors tell their shapes."""
+    return lambda probes: call({name: probe.__array__() for name, probe in probes.items()})
 
 
 def _doubled(sizes: Mapping[Leaf, int], paths: Sequence[Leaf]) -> dict[Leaf, int]:
@@ -185,23 +211,30 @@ def _has_more_layers(longer: Sketch, long: Sketch) -> bool:
 
 def _learn(probe: Probe, error: Exception) -> None:
     """Reshapes the probe as NumPy's or a template's message asks; failing that, lengthens it."""
-    if not isinstance(error, IndexError | ValueError | TypeError | AssertionError | StopIteration):
-        return
     message, cuts = str(error), probe.dimensions()
-    if not cuts:
-        if _TOO_FLAT.search(message) or "shape" in message:
+    reshaped = re.search(r"into shape \(([-\d, ]+)\)|shape '\[([-\d, ]+)\]' is invalid", message)
+    kinds = IndexError | ValueError | TypeError | AssertionError | StopIteration
+    if not reshaped and not isinstance(error, kinds):
+        return
+    check = _failed_check(error)
+    if (found := _DEPTH_CHECK.search(check)) and int(found[1]) > len(cuts):
+        probe.deepen(int(found[1]))
+    elif not cuts:
+        if _TOO_FLAT.search(message) or re.search(r"shape|bounds|\.size\b", message + check):
             probe.deepen(1)
-    elif found := re.search(r"reshape array of size \d+ into shape \(([\d, ]+)\)", message):
+    elif reshaped:
         if len(cuts) == 1:  # not pinned, since NumPy leaves a -1 out of the message
-            cuts[0].reach(math.prod(_numbers(found[1])) - 1)
+            cuts[0].reach(math.prod(_numbers(reshaped[1] or reshaped[2])) - 1)
     elif found := re.search(r"(?:must be of shape|shape must be) \(([\d, ]+)\)", message):
         lengths = _numbers(found[1])
         for cut, length in zip(probe.deepen(len(lengths)), lengths, strict=False):
             cut.pin(length)
     elif found := re.search(r"(first|second|third|last) dimension of length (\d+)", message):
         position = _ORDINALS[found[1]]
-        probe.deepen(position + 1)[position].pin(int(found[2]))
-    elif found := re.search(r"index (\d+) is out of bounds for axis \d+ with size (\d+)", message):
+        # A lone axis whose length is settled is the first, so the last is still to come.
+        depth = 2 if position < 0 and cuts[0].axis.is_exact else position + 1
+        probe.deepen(depth)[position].pin(int(found[2]))
+    elif found := re.search(r"index (\d+) (?:is )?out of bounds for .+ with size (\d+)", message):
         for cut in _unsettled(cuts):
             if cut.length() == int(found[2]):
                 cut.reach(2 * int(found[1]))
@@ -214,6 +247,15 @@ def _learn(probe: Probe, error: Exception) -> None:
             cut.axis.size += cut.axis.size if isinstance(error, StopIteration) else 1
     for cut in cuts:
         cut.axis.size = min(cut.axis.size, _LONGEST_GUESS)
+
+
+def _failed_check(error: Exception) -> str:
+    """The text of the `assert`, or of the `if` above the `raise`."""
+    frame = extract_tb(error.__traceback__)[-1]
+    line = frame.line or ""
+    if line.startswith("raise ") and frame.lineno:
+        return linecache.getline(frame.filename, frame.lineno - 1)
+    return line if line.startswith("assert ") else ""
 
 
 def _unsettled(cuts: list[Cut]) -> list[Cut]:

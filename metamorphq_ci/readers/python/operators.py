@@ -46,6 +46,14 @@ def qubit_of(wire: Any, labels: Mapping[Hashable, int], site: Site) -> int:
     raise InputError(f"the circuit has no wire {wire!r}", site)
 
 
+def is_operator(value: object) -> bool:
+    return (
+        any(hasattr(value, mark) for mark in ("to_sparse_list", "pauli_rep", "terms"))
+        or is_a(value, "qiskit.quantum_info", "Pauli")
+        or is_label_list(value)
+    )
+
+
 def is_label_list(value: object) -> bool:
     """Whether it is what SparsePauliOp.from_list or from_sparse_list takes."""
     return (

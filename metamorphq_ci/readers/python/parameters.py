@@ -34,7 +34,6 @@ class Hints(NamedTuple):
     shape_site: Site
     arguments: Mapping[str, object]
     values: Mapping[str, object]  # the `parameters` table
-    namespace: Mapping[str, object]  # the builder's globals
 
 
 def stated_shapes(builder: Builder, hints: Hints) -> Shapes:
@@ -83,7 +82,7 @@ def find_shapes(
 
     def readings(inference: Inference) -> list[tuple[Shapes, Inference]]:
         ours = wanted._replace(width=lambda shapes: wanted.width(known | shapes))
-        found = _closed(inference, hints, ours, builder.site)
+        found = _closed(inference, builder, ours)
         return [({name: (known | shapes)[name] for name in names}, inference) for shapes in found]
 
     first = _infer(builder, unknown, known, contrary=False)
@@ -94,19 +93,19 @@ def find_shapes(
     return found
 
 
-def _closed(inference: Inference, hints: Hints, wanted: Wanted, site: Site) -> list[Shapes]:
+def _closed(inference: Inference, builder: Builder, wanted: Wanted) -> list[Shapes]:
     """The inferred shapes, with a choice for the lengths that the code leaves open."""
     if not inference.open:
         return [inference.shapes()]
     # A module that runs its circuit tends to keep the values under the argument's name.
-    kept: Any = {name: shape_of(hints.namespace.get(name)) for name in inference.names}
+    kept: Any = {name: shape_of(builder.namespace().get(name)) for name in inference.names}
     found = [kept] if None not in kept.values() and inference.build(kept, Point.PROBE) else []
     if not found or wanted.layers or wanted.entanglers:
         found += [shapes for shapes in likely_shapes(inference, wanted) if shapes != kept]
     if not found:
         what = f"the circuit depends on how long `{inference.open[0][0]}` is"
         raise UnsupportedError(
-            f"{what}, which the code does not say: state `parameter-shape`", site
+            f"{what}, which the code does not say: state `parameter-shape`", builder.site
         )
     return found
 

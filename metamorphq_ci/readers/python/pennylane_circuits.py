@@ -1,5 +1,6 @@
 """Gets a tape out of PennyLane code without executing it, and reads the tape."""
 
+import math
 import re
 import sys
 from collections.abc import Callable, Hashable, Iterator
@@ -12,6 +13,7 @@ import pennylane as qml
 
 from metamorphq_ci.model.circuit import Measurement
 from metamorphq_ci.model.site import InputError, Site, UnsupportedError
+from metamorphq_ci.readers.python.arrays import Convert
 from metamorphq_ci.readers.python.frames import Locator
 from metamorphq_ci.readers.python.frameworks import Operation, Snapshot, check_limit, replaced
 from metamorphq_ci.readers.python.pennylane_gates import SITE, Expander
@@ -19,7 +21,7 @@ from metamorphq_ci.readers.python.pennylane_gates import SITE, Expander
 _NUMBER = re.compile(r"\d+")
 _LOCAL_DEVICES = ("default.", "lightning.qubit", "null.", "reference.")
 # What a QNode seems to return. If the builder returns another number, its cost is not the expval.
-_ENERGY = np.float64(0.318309886)
+_ENERGY = np.float64(np.float32(0.318309886))
 
 
 class Recording(NamedTuple):
@@ -63,17 +65,19 @@ def warm_up() -> None:
         qnode.construct((), {})
 
 
-def record(call: Callable[[], object], site: Site) -> tuple[object, Callable[[], Recording | None]]:
+def record(
+    call: Callable[[], object], convert: Convert, site: Site
+) -> tuple[object, Callable[[], Recording | None]]:
     """What `call` returns, and a way to get the circuit that it queued or tried to execute."""
     runs: list[Recording] = []
 
     def run_qnode(qnode: Any, *arguments: Any, **keywords: Any) -> object:
         runs.append(Recording(qnode.construct(arguments, keywords), qnode))
-        return _pretended_result(runs[-1].tape)
+        return convert(_pretended_result(runs[-1].tape))
 
     def execute(tapes: Any, *_: Any, **__: Any) -> object:
         runs.extend(map(Recording, tapes))
-        return tuple(map(_pretended_result, tapes))
+        return convert(tuple(map(_pretended_result, tapes)))
 
     with (
         replaced(qml.QNode, "__call__", run_qnode),
@@ -83,10 +87,11 @@ def record(call: Callable[[], object], site: Site) -> tuple[object, Callable[[],
         result = call()
 
     def recording() -> Recording | None:
-        if len(runs) > 1:
+        # A sum that is measured term by term runs one circuit many times.
+        if any(run.tape.operations != runs[0].tape.operations for run in runs[1:]):
             raise UnsupportedError(f"build_circuit runs {len(runs)} circuits, not one", site)
         if runs:
-            return runs[0]._replace(is_cost=_is_energy(result))
+            return runs[0]._replace(is_cost=len(runs) == 1 and _is_energy(result))
         return Recording(qml.tape.QuantumScript.from_queue(queue)) if queue else None
 
     return result, recording
@@ -144,9 +149,11 @@ def _pretended_result(tape: Any) -> object:
 
 
 def _is_energy(result: Any) -> bool:
+    if hasattr(result, "tolist") and math.prod(result.shape) == 1:
+        result = result.tolist()
     if isinstance(result, list | tuple):
         return len(result) == 1 and _is_energy(result[0])
-    return isinstance(result, float | np.ndarray) and np.size(result) == 1 and result == _ENERGY
+    return isinstance(result, float) and result == _ENERGY
 
 
 def _expval(tape: Any) -> object:

@@ -114,8 +114,10 @@ class Expander:
                 return inverse(inner(qml.pow(operator.base, int(-operator.z))))
             case qml.ops.Exp() if operator.base.pauli_rep is not None:
                 return _exponential(operator.base.pauli_rep, operator.coeff, site)
-            case qml.CommutingEvolution():
-                terms = operator.hyperparameters["hamiltonian"].pauli_rep
+            # Where they do not commute after all, PennyLane runs its one Trotter step.
+            case qml.CommutingEvolution() if not _clash(
+                terms := operator.hyperparameters["hamiltonian"].pauli_rep
+            ):
                 return _exponential(terms, -1j * operator.data[0], site)
             case qml.tape.QuantumScript():
                 return [step for part in operator.operations for step in inner(part)]
@@ -158,20 +160,23 @@ def _real(angle: Any, gate: str, site: Site) -> float:
 
 def _exponential(terms: Any, factor: Any, site: Site) -> list[Operation]:
     """Term by term, since PennyLane's own decomposition leaves out those whose angle is zero."""
-    if not _commute(terms):
-        what = "the exponential of terms that do not commute has no exact form in gates"
-        raise UnsupportedError(f"{what}: use TrotterProduct", site)
+    if clash := _clash(terms):
+        first, second = (" ".join(f"{p}({wire!r})" for wire, p in word.items()) for word in clash)
+        what = f"{first} and {second} do not commute, so their exponential has no exact gates"
+        raise UnsupportedError(f"{what}: write exp(-iHt) as qml.ApproxTimeEvolution(H, t, n)", site)
     return [
         pauli_rotation("".join(word.values()), word, _real(2j * factor * weight, "Exp", site), site)
         for word, weight in terms.items()
     ]
 
 
-def _commute(words: Any) -> bool:
+def _clash(terms: Any) -> tuple[Any, Any] | None:
+    """Two words that do not commute."""
+    words = [word for word, weight in terms.items() if weight != 0]
     factors = {factor for word in words for factor in word.items()}
     if len(factors) == len(dict(factors)):  # one letter to a wire, as in any cost Hamiltonian
-        return True
-    return all(first.commutes_with(second) for first, second in combinations(words, 2))
+        return None
+    return next(((a, b) for a, b in combinations(words, 2) if not a.commutes_with(b)), None)
 
 
 def _basis_state(preparation: Any, site: Site) -> list[Operation] | None:

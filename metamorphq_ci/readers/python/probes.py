@@ -14,11 +14,16 @@ import numpy as np
 from metamorphq_ci.readers.python.shapes import Leaf, Shape, stacked
 
 _VALUE = 0.5
+_DEEPEST = 6
 # NumPy lets a single number through these, but whoever calls them means an array.
 _NEED_ARRAYS = {
     *("array_split", "average", "concatenate", "cumsum", "dot", "flatten", "flip", "hstack"),
     *("mean", "norm", "prod", "ravel", "reshape", "size", "split", "sum", "T", "transpose"),
 }
+
+
+class Bottomless(Exception):
+    """`torch.tensor` takes the first item of the first item until it meets one with no length."""
 
 
 class Axis:
@@ -67,6 +72,7 @@ class Survey:
         self.ragged = ragged  # whether the items of an argument may differ in shape
         self.contrary = contrary  # whether to make each guess the less likely way
         self.has_guessed = False
+        self.converted: set[str] = set()  # the arguments that the last call made real arrays of
         self.axes: dict[Leaf, Axis] = {}
         self.keys: dict[Leaf, dict[str, None]] = {}
         self.latest: Probe | None = None  # the likely subject of an error message
@@ -124,6 +130,8 @@ class Probe:
         return shape
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        if len(self.path) == 1 and not self.cuts:
+            self.survey.converted.add(self.path[0])
         return np.full(tuple(self.shape), _VALUE, dtype)
 
     def __getitem__(self, key: Any) -> Any:
@@ -151,6 +159,8 @@ class Probe:
 
     def __len__(self) -> int:
         self.survey.latest = self
+        if len(self.path) > _DEEPEST:
+            raise Bottomless
         return self.deepen(1)[0].length()
 
     def __iter__(self) -> Iterator[Any]:

@@ -33,6 +33,8 @@ def shape_of(example: Any) -> Shape | None:
     """None unless the example is made of numbers alone."""
     if isinstance(example, np.ndarray):
         return example.shape if example.dtype.kind in "fi" and example.size else None
+    if hasattr(example, "__array__") and hasattr(example, "tolist"):
+        example = example.tolist()
     if isinstance(example, dict):
         parts: Any = {key: shape_of(item) for key, item in example.items()}
         is_table = parts and all(isinstance(key, str) for key in parts)

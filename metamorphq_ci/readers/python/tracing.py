@@ -42,9 +42,9 @@ _SETTINGS = {
     "OPENBLAS_NUM_THREADS": "1",
     "RAYON_NUM_THREADS": "1",
     "QISKIT_PARALLEL": "FALSE",
-    # Angles must be numbers, not JAX's tracers, and have all their digits.
+    # Angles must be numbers, not JAX's tracers, and an index past the end must not be clamped.
     "JAX_DISABLE_JIT": "1",
-    "JAX_ENABLE_X64": "1",
+    "JAX_CHECK_STATIC_INDICES": "1",
 }
 
 

@@ -81,6 +81,8 @@ class _Worker:
                     self.mailbox.wish(name).touch()
                 if name in FRAMEWORKS:
                     self.take_over(name)
+                if name == "torch":
+                    sys.modules[name].manual_seed(0)
         finally:
             self.importing = nested
             if not nested:
