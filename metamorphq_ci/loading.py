@@ -78,7 +78,7 @@ def module_request(
     path: Path, settings: Settings, extra: Sequence[Claims] = ()
 ) -> "tuple[Request, Places] | Failure":
     """All that is known of a module before it is run."""
-    from metamorphq_ci.readers.python.syntax import binds
+    from metamorphq_ci.readers.python.syntax import binds, claims_line
     from metamorphq_ci.readers.python.tracing import Request
 
     places = None
@@ -90,6 +90,8 @@ def module_request(
         source = read_text(path, settings.project)
         if not binds(source, "build_circuit"):
             message = "this module has a spec, but does not bind `build_circuit`, so it is not run"
+            if line := claims_line(source):
+                return Failure(str(path), InputError(message, Site(str(path), line)))
             raise InputError(message, Site(str(path)))
     except InputError as error:
         blocks = places is None or places.has_spec

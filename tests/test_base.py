@@ -381,7 +381,7 @@ def test_a_claim_may_move_or_take_a_new_value(repo):
             "a.qasm",
             "was moved",
         ),
-        ({"m.py": MODULE}, {"m.py": MODULE.replace("build_", "")}, "m.py", "`build_circuit`"),
+        ({"m.py": MODULE}, {"m.py": ""}, "m.py", "`build_circuit`"),
     ],
 )
 def test_other_ways_to_drop_a_claim(repo, before, after, file, text):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from scratch_repository import Scratch
+from support import checked
 
 from metamorphq_ci import check
 from metamorphq_ci.discovery import find_circuits, sidecar_of
@@ -114,6 +115,14 @@ def test_claims_with_no_builder_are_found_unless_a_circuit_imports_them(folder, 
     )
     for found in (find(), find("lab/claims.py"), find("lab/claims.py", changed=True)):
         assert ("lab/claims.py" in found, "lab/relay.py" in found) == (not is_shared, False)
+
+
+def test_claims_with_no_builder_are_an_error_at_their_line(folder):
+    folder.write({"a.py": f"open('ran', 'w')\n{CLAIMS}def biuld_circuit(): ..."})
+    code, circuits = checked(folder.root)
+    (finding,) = circuits["a"]["findings"]
+    assert (code, finding["rule"], finding["location"]["line"]) == (2, "input", 2)
+    assert not os.path.exists("ran")
 
 
 def test_a_large_repository_gives_tracked_untracked_and_force_added_modules(scratch):
