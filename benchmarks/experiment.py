@@ -25,6 +25,7 @@ from metamorphq_ci.mutation.operators import OPERATORS
 from metamorphq_ci.mutation.remedies import rules_at
 from metamorphq_ci.rules.judgement import judge
 from metamorphq_ci.rules.registry import LAWS
+from metamorphq_ci.rules.subject import Subject
 
 LITERAL = "The paper's method, read literally"
 COUNTING = "The paper's method, L1 as an entangler count"
@@ -43,7 +44,7 @@ def product_flags(family: Family) -> list[Flags]:
     correct = family[0]
 
     def with_init(spec: dict[str, Any]) -> dict[str, Any]:
-        claims = propose(load(correct.instance, correct.qasm, spec), PROJECT.limits).claims
+        claims = propose(Subject(load(correct.instance, correct.qasm, spec), PROJECT.limits)).claims
         return spec | {claim.key: claim.value for claim in claims}
 
     bare = {"hamiltonian": correct.spec["hamiltonian"]}

@@ -121,6 +121,15 @@ def test_a_routed_transpilation_is_unchanged(repo, text, spec):
     assert repo.change().kind == "unchanged"
 
 
+def test_a_bound_file_that_is_too_wide_to_simulate_changes_with_its_gates(repo):
+    layer = "".join(f"ry(0.{q + 11}) q[{q}]; cx q[{q}], q[{q + 1}];" for q in range(39))
+    text, terms = program(40, layer * 2), " + ".join(f"Z{q}" for q in range(40))
+    repo.start({"a.qasm": text, SIDECAR: f'hamiltonian = "{terms}"\nangles = "variational"'})
+    repo.write({"a.qasm": text.replace("ry(0.31)", "rz(0.31)", 1)})
+    change = repo.change()
+    assert (change.kind, change.site.line) == ("changed", 42)
+
+
 def test_with_no_hamiltonian_the_states_are_compared(repo):
     measured = program(1, "sx q; rz(0.3) q; measure q")
     repo.start({"a.qasm": QAOA, "b.qasm": QAOA, "c.qasm": measured})

@@ -1,5 +1,7 @@
 """Equivalence, held against Qiskit's transpiler and against simulation."""
 
+import re
+from itertools import product
 from random import Random
 
 import pytest
@@ -9,7 +11,7 @@ from qiskit.transpiler import CouplingMap
 from support import load, program
 
 from metamorphq_ci.physics.congruence import same_ansatz
-from metamorphq_ci.physics.equivalence import Energy, same_energy, same_state
+from metamorphq_ci.physics.equivalence import Energy, same_by_algebra, same_energy, same_state
 from metamorphq_ci.physics.literals import with_literals_freed
 from metamorphq_ci.physics.pauli import moved
 
@@ -84,7 +86,7 @@ def test_algebra_never_joins_what_simulation_parts():
         other[random.randrange(len(body))] = gate()
         terms = " + ".join(f"{random.choice('XYZZ')}{q} Z2" for q in range(2))
         pair = [energy(3, "; ".join(each), terms) for each in (body, other)]
-        if same_energy(*pair, ALGEBRA_ONLY, rounding=1e-12):
+        if same_by_algebra(*pair):
             proved += 1
             assert same_energy(*pair, 24), (body, other, terms)
     assert proved > 100
@@ -145,3 +147,39 @@ def test_an_ansatz_is_free_of_angles_and_dialect():
     assert same_ansatz(first, ansatz(f"{ladder}; rx(0.6) q[1]; rx(0.7) q[0]"))
     assert not same_ansatz(first, ansatz(f"{ladder}; rx(0.6) q[1]; ry(0.7) q[0]"))
     assert not same_ansatz(first, ansatz("h q; rx(0.2) q; rzz(0.1) q[0], q[1]"))
+
+
+def ladder(width, depth, axes="yz"):
+    """Its light cones span the whole width. Returns the gates and the names of their inputs."""
+    gates, names = [], []
+    for layer in range(depth):
+        for qubit, axis in product(range(width), axes):
+            names.append(f"t{layer}{axis}{qubit}")
+            gates.append(f"r{axis}({names[-1]}) q[{qubit}]")
+        gates += [f"cx q[{qubit}], q[{qubit + 1}]" for qubit in range(width - 1)]
+    return "; ".join(gates), " ".join(names)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("ry(t1y30) q[30]", "rz(t1y30) q[30]"),
+        ("rz(t1z30) q[30]", "rz(t1z30) q[31]"),
+        ("rz(t1z30) q[30]", "rz(t1z30 + 0.1) q[30]"),
+        ("ry(t2y9) q[9]", "ry(t2y9) q[9]; cx q[9], q[40]"),
+        ("Z30 Z31", "0.5 * Z30 Z31"),
+    ],
+)
+def test_a_local_change_in_a_wide_ladder_has_a_witness(old, new):
+    body, names = ladder(60, 3)
+    terms = " + ".join(f"Z{qubit} Z{qubit + 1}" for qubit in range(59))
+    first = energy(60, body, terms, names)
+    second = energy(60, body.replace(old, new), terms.replace(old, new), names)
+    assert same_energy(first, second, 16) is False
+    assert same_state(first.circuit, second.circuit, 16) is (old not in body)
+
+
+def test_quarter_turns_are_taken_out_of_wide_strings():
+    body, names = ladder(60, 2)
+    respelled = re.sub(r"ry\((\w+)\) (q\S+);", r"ry(\1 + 2) \2; ry(-2) \2;", body)
+    assert same_by_algebra(*(energy(60, each, "Z0 Z59", names) for each in (body, respelled)))

@@ -114,7 +114,8 @@ def test_with_no_hamiltonian_a_mutant_counts_if_it_changes_the_state():
 
 
 def test_the_keys_that_are_advised_do_kill_the_survivor():
-    values = {claim.key: claim.value for claim in propose(load(HEA, **WEAK), Limits()).claims}
+    proposed = propose(Subject(load(HEA, **WEAK), Limits()))
+    values = {claim.key: claim.value for claim in proposed.claims}
     survivors = [fate for fate in fates(HEA, **WEAK) if fate.survived]
     assert all(fate.remedy for fate in survivors)
     remedies = {fate.remedy for fate in survivors} - {("energy",)}
@@ -143,7 +144,7 @@ def test_no_key_is_advised_whose_rule_is_switched_off():
 def test_a_rule_that_is_switched_off_withholds_no_advice():
     near_miss = program(3, "h q[0]; h q[1]; rzz(a) q[0], q[1]; rzz(a) q[1], q[2]; rx(b) q", "a b")
     spec = {"hamiltonian": "Z0 Z1 + Z1 Z2"}
-    assert propose(load(near_miss, **spec), Limits()).withheld
+    assert propose(Subject(load(near_miss, **spec), Limits())).withheld
     found = fates(near_miss, "extra_gate", {"L1"}, **spec)
     assert {fate.remedy for fate in found if fate.survived} == {("entanglers",)}
 

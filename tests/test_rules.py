@@ -231,6 +231,17 @@ def test_a_faulty_gate_does_not_switch_off_its_rule():
     assert violated(check(program(1, "ry(a) q", "a"), **spec)) == {"L1", "L2", "L5"}
 
 
+def test_a_wide_circuit_that_is_odd_only_away_from_step_0_has_a_witness():
+    names = [f"t{index}" for index in range(120)]
+    turns = [f"rx({name}) q[{index % 40}];" for index, name in enumerate(names)]
+    ladder = "".join(f"cx q[{q}], q[{q + 1}];" for q in range(39))
+    body = "".join("".join(turns[start : start + 40]) + ladder for start in (0, 40, 80))
+    spec = {"rotations": ["x", "z"], "hamiltonian": " + ".join(f"Z{q}" for q in range(40))}
+    right = program(40, body, " ".join(names))
+    assert check(right, **spec).outcomes["L2"].verdict == "holds"
+    assert violated(check(right.replace("rx(t60)", "ry(t60)"), **spec)) >= {"L2"}
+
+
 def test_parity_needs_real_fixed_gates_and_a_real_hamiltonian():
     for body, terms in [("rx(a) q; s q", "X0"), ("rx(a) q", "Y0")]:
         result = check(program(1, body, "a"), hamiltonian=terms, rotations=["x"])

@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from metamorphq_ci.model.angle import Point
-from metamorphq_ci.model.limits import Limits
 from metamorphq_ci.model.project import Claims, Project
 from metamorphq_ci.model.report import CircuitResult, Level, Status, Verdict
-from metamorphq_ci.model.spec import Case, Spec
+from metamorphq_ci.model.spec import Spec
 from metamorphq_ci.physics.layering import usual
 from metamorphq_ci.physics.literals import with_literals_freed, written_name
 from metamorphq_ci.physics.shape import (
@@ -22,7 +21,7 @@ from metamorphq_ci.physics.shape import (
 )
 from metamorphq_ci.physics.simulation import BudgetError
 from metamorphq_ci.readers.spec import extended
-from metamorphq_ci.rules.judgement import judge, outcome_of
+from metamorphq_ci.rules.judgement import judge_subject, outcome_of
 from metamorphq_ci.rules.l01_structure import uneven_layers
 from metamorphq_ci.rules.l03_initial_state import bits_at_step_zero, wrong_qubits
 from metamorphq_ci.rules.l04_initial_energy import energy_at_step_zero
@@ -73,14 +72,14 @@ class Proposals(NamedTuple):
 Candidate = tuple[dict[str, Any], str]
 
 
-def propose(case: Case, limits: Limits, enabled: Collection[str] = _RULES) -> Proposals:
-    before = judge(case, limits, enabled)
+def propose(subject: Subject, enabled: Collection[str] = _RULES) -> Proposals:
+    case, before = subject.case, judge_subject(subject, enabled)
     findings = (finding for outcome in before.outcomes.values() for finding in outcome.findings)
     is_faulty = any(finding.level is Level.ERROR or finding.is_suspicion for finding in findings)
     if is_faulty or before.status is not Status.CHECKED:
         return Proposals([], case.spec, before, withheld=is_faulty)
 
-    subject, claims = Subject(case, limits), []
+    claims: list[Proposal] = []
     for source in _SOURCES:
         with suppress(NoVerdictError, BudgetError):
             for values, rules in source(subject):
@@ -91,8 +90,7 @@ def propose(case: Case, limits: Limits, enabled: Collection[str] = _RULES) -> Pr
                     subject = trial
                     claims += [Proposal(key, v, _COMMENTS[key]) for key, v in values.items()]
                     break
-    stated = subject.case._replace(has_spec=case.has_spec or bool(claims))
-    after = judge(stated, limits, enabled)
+    after = judge_subject(subject, enabled)
     if any(finding.level is Level.ERROR for finding in after.findings):
         return Proposals([], case.spec, before, withheld=True)
     return Proposals(claims, subject.spec, after)

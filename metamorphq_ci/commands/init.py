@@ -20,6 +20,7 @@ from metamorphq_ci.model.spec import Case, Spec
 from metamorphq_ci.readers.settings import load_settings
 from metamorphq_ci.reports import render
 from metamorphq_ci.reports.wording import printable
+from metamorphq_ci.rules.subject import Subject
 
 _WITHHELD = (
     "nothing written, because the circuit looks faulty (see below). Mend it or, if it is meant "
@@ -33,7 +34,7 @@ _NO_HAMILTONIAN = (
 
 def _portable(case: Case, limits: Limits, enabled: Collection[str]) -> Proposals:
     """With only as much of the spec as the command needs, since it crosses between processes."""
-    proposals = propose(case, limits, enabled)
+    proposals = propose(Subject(case, limits), enabled)
     hamiltonian = proposals.spec.hamiltonian
     stub = Spec(hamiltonian and hamiltonian._replace(terms={}), parameters={}, sites={})
     return proposals._replace(spec=stub)

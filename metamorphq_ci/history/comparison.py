@@ -1,27 +1,32 @@
 """What became of one circuit's energy function."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import product
 from math import isfinite, pi
 from random import Random
 
 from metamorphq_ci.history.difference import first_difference, spelled
-from metamorphq_ci.model.angle import Point
+from metamorphq_ci.model.angle import Point, free_parameter
 from metamorphq_ci.model.circuit import Circuit
 from metamorphq_ci.model.hamiltonian import PauliSum
 from metamorphq_ci.model.limits import Limits
 from metamorphq_ci.model.report import Change, ChangeKind
 from metamorphq_ci.model.spec import Case
 from metamorphq_ci.physics.congruence import same_ansatz
-from metamorphq_ci.physics.equivalence import Energy, same_energy, same_state
+from metamorphq_ci.physics.equivalence import (
+    Energy,
+    same_by_algebra,
+    same_by_simulation,
+    same_energy,
+    same_state,
+)
 from metamorphq_ci.physics.literals import with_literals_freed
 from metamorphq_ci.physics.simulation import BudgetError
+from metamorphq_ci.physics.sparse_points import QUICK
 from metamorphq_ci.rules.phrases import number
 from metamorphq_ci.rules.subject import Subject
 
 Answer = tuple[ChangeKind, str]
-
-_NO_SIMULATION, _QUICK = 0, 16  # qubits
 
 
 def compare(before: Case, now: Case, limits: Limits) -> Change:
@@ -49,6 +54,7 @@ class _Pair:
         self.old, self.new = old, new
         self.before, self.now = old.case.circuit, new.case.circuit
         self.max_qubits = new.limits.simulated_qubits
+        self.quick = min(QUICK, self.max_qubits)
         self.has_energy = bool(old.spec.hamiltonian and new.spec.hamiltonian)
         self.same_problem = not self.has_energy or _written(old) == _written(new)
         self.is_bound = self.before.bound and self.now.bound
@@ -63,8 +69,10 @@ class _Pair:
             detail, site = first_difference(self.old, self.new)
         elif kind is ChangeKind.UNCHANGED and self._has_new_values():
             kind, detail = ChangeKind.RETRAINED, "only the values of its parameters changed"
-        if kind is ChangeKind.RETRAINED or (kind is ChangeKind.CHANGED and self.is_bound):
-            detail += self._energies()
+        if kind is ChangeKind.RETRAINED:
+            detail += self._energies(self.max_qubits)
+        elif kind is ChangeKind.CHANGED and self.is_bound:
+            detail += self._energies(self.quick)
         return Change(self.new.case.site.path, kind, detail, site, self.new.case.variant)
 
     def _answer(self) -> Answer:
@@ -73,19 +81,26 @@ class _Pair:
         same_gates = list(spelled(self.before)) == list(spelled(self.now))
         if same_gates and self.old.terms == self.new.terms:
             return ChangeKind.UNCHANGED, "the same gates" + " and terms" * self.has_energy
-        if self.has_energy and self._same_energy(_NO_SIMULATION):
+        energies = self._functions()
+        if self.has_energy and same_by_algebra(*energies, self.rounding):
             return ChangeKind.UNCHANGED, "the same energy function, by its normal form"
         same: bool | None = None
         if self.same_problem and (self.is_bound or not self.has_energy):
             is_retrained = self.is_bound and same_ansatz(_freed(self.old), _freed(self.new))
             # Where another answer stands ready, this one is not worth a long simulation.
-            widest = _QUICK if is_retrained or self.has_energy else self.max_qubits
-            if same := self._same_state(min(widest, self.max_qubits)):
+            widest = self.quick if is_retrained or self.has_energy else self.max_qubits
+            if same := same_state(*self._states(), widest, self.rounding):
                 return ChangeKind.UNCHANGED, "the same output state"
             if is_retrained:
                 return ChangeKind.RETRAINED, "only angles changed"
-        if self.has_energy and (same := self._same_energy(self.max_qubits)):
-            return ChangeKind.UNCHANGED, "the same energy function, by simulation"
+        if self.has_energy:
+            same = same_by_simulation(*energies, self.quick, self.rounding)
+            if same is None and self.is_bound and self._differ_at_other_angles():
+                return ChangeKind.CHANGED, ""
+            if same is None:
+                same = same_by_simulation(*energies, self.max_qubits, self.rounding)
+            if same:
+                return ChangeKind.UNCHANGED, "the same energy function, by simulation"
         if same is None:
             return ChangeKind.UNDECIDED, (
                 "the normal forms differ, and simulation cannot tell within the angles' digits "
@@ -98,45 +113,40 @@ class _Pair:
             )
         return ChangeKind.CHANGED, ""
 
-    def _same_energy(self, max_qubits: int) -> bool | None:
+    def _functions(self) -> tuple[Energy, Energy]:
         old, new = self.old.terms, self.new.terms
         if self.is_bound and self.same_problem:
             # With no parameters the energy is one number, which two states may share by chance.
             old, new = _reweighted(self.old), _reweighted(self.new)
-        first = Energy(self.before, old)
-        return self._under_any_names(
-            lambda now: same_energy(first, Energy(now, new), max_qubits, self.rounding)
-        )
+        return Energy(self.before, old), Energy(self._renamed(), new)
 
-    def _same_state(self, max_qubits: int) -> bool | None:
-        first = _unrouted(self.before, self.old)
-        return self._under_any_names(
-            lambda now: same_state(first, _unrouted(now, self.new), max_qubits, self.rounding)
-        )
+    def _states(self) -> tuple[Circuit, Circuit]:
+        return _unrouted(self.before, self.old), _unrouted(self._renamed(), self.new)
 
-    def _under_any_names(self, same: Callable[[Circuit], bool | None]) -> bool | None:
+    def _renamed(self) -> Circuit:
         """Parameters with new names take the places of those whose names are gone, in order."""
         old, new = self.before.parameters, self.now.parameters
-        kept = {p.name for p in old} & {p.name for p in new}
-        gone = [p for p in old if p.name not in kept]
         if len(old) != len(new) or any(p.sources for p in (*old, *new)):
-            return same(self.now)
-        renamed = tuple(p if p.name in kept else gone.pop(0) for p in new)
-        return same(self.now._replace(parameters=renamed))
+            return self.now
+        kept = {p.name for p in old} & {p.name for p in new}
+        gone = (p for p in old if p.name not in kept)
+        return self.now._replace(parameters=tuple(p if p.name in kept else next(gone) for p in new))
+
+    def _differ_at_other_angles(self) -> bool:
+        """Bound files with the same trained angles are functions of those, with sparse points."""
+        old, new = (Energy(_named_by_value(s.circuit), s.terms) for s in (self.old, self.new))
+        was, now = ({p.name for p in energy.circuit.parameters} for energy in (old, new))
+        return bool(was) and was == now and same_by_simulation(old, new, self.quick) is False
 
     def _may_differ_in_phases_only(self) -> bool:
         """A compiler drops the Z rotations that come just before a measurement."""
         if not (self.old.phase_free or self.new.phase_free):
             return False
-        first, weight = _unrouted(self.before, self.old), Random(0).random
-        width = min(self.before.width, self.now.width)
+        width, weight = min(self.before.width, self.now.width), Random(0).random
         masks = [bits << qubit for bits in (1, 3) for qubit in range(width - bits // 2)]
         probe = {(0, mask): weight() for mask in masks}
-        return False is not self._under_any_names(
-            lambda now: same_energy(
-                Energy(first, probe), Energy(_unrouted(now, self.new), probe), self.max_qubits
-            )
-        )
+        old, new = (Energy(state, probe) for state in self._states())
+        return same_energy(old, new, self.max_qubits) is not False
 
     def _has_new_values(self) -> bool:
         old, new = (
@@ -145,7 +155,7 @@ class _Pair:
         )
         return any(old[name] != new[name] for name in old.keys() & new.keys())
 
-    def _energies(self) -> str:
+    def _energies(self, max_qubits: int) -> str:
         if not self.has_energy:
             return ""
         energies = []
@@ -154,7 +164,7 @@ class _Pair:
             if not all(map(isfinite, values := circuit.values_at(Point.STATED))):
                 return ""
             try:
-                energies.append(number(Energy(circuit, subject.terms).at(values, self.max_qubits)))
+                energies.append(number(Energy(circuit, subject.terms).at(values, max_qubits)))
             except BudgetError:
                 return "; the energy is too costly to simulate"
         return f"; the energy went from {energies[0]} to {energies[1]}"
@@ -175,6 +185,11 @@ def _freed(subject: Subject) -> Circuit:
     keep_quarter_turns = subject.spec.angles != "variational"
     freed = with_literals_freed(subject.case.circuit, keep_quarter_turns=keep_quarter_turns)
     return _unrouted(freed, subject)
+
+
+def _named_by_value(circuit: Circuit) -> Circuit:
+    named = (free_parameter(repr(p.values[Point.STATED]), p.site) for p in circuit.parameters)
+    return circuit._replace(parameters=tuple(named))
 
 
 def _unrouted(circuit: Circuit, subject: Subject) -> Circuit:

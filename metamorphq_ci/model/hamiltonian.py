@@ -1,6 +1,7 @@
 """Pauli strings and their sums."""
 
 from collections.abc import Iterator
+from itertools import compress, count
 from typing import NamedTuple
 
 from metamorphq_ci.model.precision import EXACT, Precision
@@ -10,6 +11,7 @@ Pauli = tuple[int, int]
 PauliSum = dict[Pauli, float]
 
 IDENTITY: Pauli = (0, 0)
+_SPARSE = 48
 
 
 class Hamiltonian(NamedTuple):
@@ -32,6 +34,9 @@ class Hamiltonian(NamedTuple):
 
 def bits_of(mask: int) -> Iterator[int]:
     """The positions of the ones in `mask`, lowest first."""
+    if mask.bit_count() > _SPARSE:  # each step below would copy the whole mask
+        yield from compress(count(), bin(mask)[:1:-1].encode().replace(b"0", b"\0"))
+        return
     while mask:
         lowest = mask & -mask
         yield lowest.bit_length() - 1

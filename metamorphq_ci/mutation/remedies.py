@@ -9,7 +9,7 @@ from metamorphq_ci.model.angle import Point
 from metamorphq_ci.model.report import CircuitResult, Level
 from metamorphq_ci.model.spec import Case, Spec
 from metamorphq_ci.physics.simulation import BudgetError
-from metamorphq_ci.rules.judgement import judge
+from metamorphq_ci.rules.judgement import judge_subject
 from metamorphq_ci.rules.l10_stated_energy import stated_energy
 from metamorphq_ci.rules.rule import NoVerdictError
 from metamorphq_ci.rules.subject import Subject
@@ -31,11 +31,11 @@ class Remedies:
         self.enabled = enabled
         self.passing: dict[Keys, bool] = {}
 
-    def for_survivor(self, mutant: Case) -> Keys:
+    def for_survivor(self, mutant: Subject) -> Keys:
         """Keys under which the original passes and the mutant does not, with none to spare."""
         keys = self._proposed[0]
         if not (keys and self._tell_apart(keys, mutant)):
-            return self._by_energy(mutant)
+            return self._by_energy(mutant.case)
         for spare in reversed(keys):
             fewer = tuple(key for key in keys if key != spare)
             if fewer and self._tell_apart(fewer, mutant):
@@ -44,27 +44,24 @@ class Remedies:
 
     @cached_property
     def _proposed(self) -> tuple[Keys, Spec]:
-        proposals = propose(self.subject.case, self.subject.limits, self.enabled)
+        proposals = propose(self.subject, self.enabled)
         return tuple(claim.key for claim in proposals.claims), proposals.spec
 
-    def _tell_apart(self, keys: Keys, mutant: Case) -> bool:
+    def _tell_apart(self, keys: Keys, mutant: Subject) -> bool:
         source = self._proposed[1]
-        if not self._is_blocked(_claiming(mutant, keys, source), self.enabled):
+        if not _is_blocked(_claiming(mutant, keys, source), self.enabled):
             return False
         # Some claims hold only together, as `ansatz` and `multi-angle` may.
         if keys not in self.passing:
-            original = _claiming(self.subject.case, keys, source)
-            self.passing[keys] = not self._is_blocked(original, self.enabled)
+            original = _claiming(self.subject, keys, source)
+            self.passing[keys] = not _is_blocked(original, self.enabled)
         return self.passing[keys]
-
-    def _is_blocked(self, case: Case, enabled: Collection[str]) -> bool:
-        return bool(rules_at(Level.ERROR, judge(case, self.subject.limits, enabled)))
 
     def _by_energy(self, mutant: Case) -> Keys:
         if self._energy is None:
             return ()
-        claimed = _claiming(_with_values(mutant), ["energy"], Spec(energy=self._energy))
-        if not self._is_blocked(claimed, ["L10"]):
+        valued = Subject(_with_values(mutant), self.subject.limits)
+        if not _is_blocked(_claiming(valued, ["energy"], Spec(energy=self._energy)), ["L10"]):
             return ()
         return ("energy", "parameters") if _lacks_values(mutant) else ("energy",)
 
@@ -81,10 +78,14 @@ class Remedies:
             return None
 
 
-def _claiming(case: Case, keys: Collection[str], source: Spec) -> Case:
+def _is_blocked(subject: Subject, enabled: Collection[str]) -> bool:
+    return bool(rules_at(Level.ERROR, judge_subject(subject, enabled)))
+
+
+def _claiming(subject: Subject, keys: Collection[str], source: Spec) -> Subject:
     fields = {field: getattr(source, field) for field in (key.replace("-", "_") for key in keys)}
-    sites = {**case.spec.sites, **dict.fromkeys(keys, case.site)}
-    return case._replace(spec=case.spec._replace(sites=sites, **fields))
+    sites = {**subject.spec.sites, **dict.fromkeys(keys, subject.case.site)}
+    return subject.with_spec(subject.spec._replace(sites=sites, **fields))
 
 
 def _lacks_values(case: Case) -> bool:

@@ -12,7 +12,7 @@ from metamorphq_ci.model.spec import Case
 from metamorphq_ci.mutation.operators import OPERATORS, Mutant, mutants_of
 from metamorphq_ci.mutation.remedies import Remedies, rules_at
 from metamorphq_ci.physics.equivalence import Energy, same_energy, same_state
-from metamorphq_ci.rules.judgement import judge
+from metamorphq_ci.rules.judgement import judge_subject
 from metamorphq_ci.rules.subject import Subject
 
 
@@ -67,10 +67,10 @@ class Score(NamedTuple):
 
 
 def run_trial(case: Case, limits: Limits, enabled: Collection[str], seed: int, count: int) -> Trial:
-    trial = Trial(judge(case, limits, enabled))
+    subject = Subject(case, limits)
+    trial = Trial(judge_subject(subject, enabled))
     if trial.standing is not Standing.SCORED:
         return trial
-    subject = Subject(case, limits)
     energy, remedies = Energy(subject.circuit, subject.terms), Remedies(subject, enabled)
     known_warnings = Counter(rules_at(Level.WARNING, trial.original))
 
@@ -79,11 +79,11 @@ def run_trial(case: Case, limits: Limits, enabled: Collection[str], seed: int, c
         fate = Fate(mutant.operator, mutant.site, mutant.change, equivalent)
         if equivalent:
             return fate
-        result = judge(mutant.case, limits, enabled)
+        result = judge_subject(mutated := Subject(mutant.case, limits), enabled)
         if killers := rules_at(Level.ERROR, result):
             return fate._replace(killers=tuple(dict.fromkeys(killers)))
         warners = Counter(rules_at(Level.WARNING, result)) - known_warnings
-        return fate._replace(warners=tuple(warners), remedy=remedies.for_survivor(mutant.case))
+        return fate._replace(warners=tuple(warners), remedy=remedies.for_survivor(mutated))
 
     return trial._replace(fates=tuple(map(fate_of, mutants_of(subject, seed, count))))
 

@@ -11,10 +11,9 @@ from random import Random
 
 from metamorphq_ci.model.angle import evaluate
 from metamorphq_ci.model.circuit import Circuit, Gate
-from metamorphq_ci.model.hamiltonian import IDENTITY, Pauli, PauliSum, bits_of, spelled
+from metamorphq_ci.model.hamiltonian import IDENTITY, Pauli, PauliSum, bits_of
 from metamorphq_ci.physics.absorption import fixed_moved_last, pulled_through
-from metamorphq_ci.physics.frame import Frame, quarter_turn_plan
-from metamorphq_ci.physics.normal_form import QUARTER, Turns, normal_form
+from metamorphq_ci.physics.normal_form import Turns, normal_form
 from metamorphq_ci.physics.pauli import Span, y_count
 
 NOISE = 1e-9
@@ -93,21 +92,12 @@ def _without_fixed(circuit: Circuit, terms: PauliSum, slack: float) -> Problem |
 
 def _essence(circuit: Circuit, terms: Weighted, slack: float) -> tuple[Turns, Weighted]:
     """The merged rotations that can affect the energy, each within pi/4, and the terms they see."""
-    form = normal_form(circuit, slack)
-    pulled = form.frame.pull_sum({pauli: c for pauli, c in terms if pauli != IDENTITY})
-    frame, turns = Frame(circuit.width), []
-    for pauli, angle in form.at(()):
-        image, sign = frame.pull(pauli)
-        quarters = round(angle / QUARTER)
-        turns.append((image, sign * (angle - quarters * QUARTER)))
-        if quarters % 4:
-            word, qubits = spelled(pauli)
-            frame.apply(quarter_turn_plan(word, quarters % 4), qubits)
-    terms = list(frame.pull_sum(pulled).items())
+    form = normal_form(circuit, slack, reduced=True)
+    terms = list(form.frame.pull_sum({pauli: c for pauli, c in terms if pauli != IDENTITY}).items())
 
     tag = _tag_source()
     earlier, moving = _Marks(), []
-    for pauli, angle in turns:
+    for pauli, angle in form.at(()):
         # A diagonal rotation that can be moved to the start only gives |0...0> a phase.
         if pauli[0] or earlier.against(pauli):
             earlier.add(pauli, tag())

@@ -62,10 +62,11 @@ def _clifford_plan(name: str) -> Plan | None:
 
 
 class _Builder:
-    def __init__(self, width: int, snap: float, short_snap: float) -> None:
+    def __init__(self, width: int, snap: float, short_snap: float, reduced: bool) -> None:
         self.frame = Frame(width)
         self.snap = snap
         self.short_snap = short_snap
+        self.reduced = reduced
         self.slack = 0.0
         self.rotations: list[Rotation | None] = []
         self.mergeable: dict[tuple[Pauli, int], tuple[int, float, int]] = {}
@@ -101,6 +102,9 @@ class _Builder:
                 return
         else:
             tag = self.tag(_TAG_BITS)
+        if self.reduced and (quarters := round(angle / QUARTER)):
+            self.frame.apply(quarter_turn_plan(word, quarters % 4), qubits)
+            angle -= quarters * QUARTER
         # A merged rotation keeps its tag, so that the slots recorded since then stay true.
         self.frame.mark(product, qubits, tag)
         self.mergeable[pauli, slot] = (len(self.rotations), sign * angle, tag)
@@ -117,12 +121,15 @@ class _Builder:
         return True
 
 
-def normal_form(circuit: Circuit, snap: float = _FLOAT_NOISE, short_snap: float = 0) -> NormalForm:
+def normal_form(
+    circuit: Circuit, snap: float = _FLOAT_NOISE, short_snap: float = 0, *, reduced: bool = False
+) -> NormalForm:
     """Fixed angles within `snap` of a multiple of pi/2 are taken for that Clifford.
 
-    So are those of at most four decimals within `short_snap`.
+    So are those of at most four decimals within `short_snap`. If `reduced`, the others give up
+    their quarter turns too, which leaves each within pi/4.
     """
-    builder = _Builder(circuit.width, snap, short_snap)
+    builder = _Builder(circuit.width, snap, short_snap, reduced)
     apply = builder.frame.apply
     for index, (name, qubits, angles, _) in enumerate(circuit.gates):
         if not angles and (plan := _clifford_plan(name)) is not None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from math import pi, sin
 
 from metamorphq_ci.model.angle import Affine, evaluate
-from metamorphq_ci.model.hamiltonian import PauliSum
+from metamorphq_ci.model.hamiltonian import Pauli, PauliSum
 from metamorphq_ci.physics.normal_form import NormalForm, Rotation
 from metamorphq_ci.physics.pauli import Span, anticommute, times_i, y_count
 from metamorphq_ci.physics.simulation import expectation
@@ -44,21 +44,25 @@ def differences(
     for pauli, coefficient in terms.items():
         reachable[span.residue(pauli[0])][pauli] = coefficient
 
+    def difference(axis: Pauli, passed: int, near: PauliSum) -> float:
+        if not fixed:
+            slope = sum(c * times_i(axis, p)[1] for p, c in near.items() if anticommute(axis, p))
+            return 2 * sin(STEP) * slope
+        forward, backward = (
+            expectation([*fixed[:passed], (axis, step), *fixed[passed:]], near, max_qubits)
+            for step in (STEP, -STEP)
+        )
+        return forward - backward
+
     passed = 0
+    known: dict[tuple[int, ...], float] = {}
     for rotation in form.rotations:
+        x, z = axis = rotation.pauli
         if not isinstance(rotation.angle, Affine):
             passed += 1
-            continue
-        axis = rotation.pauli
-        near = reachable.get(span.residue(axis[0]))
-        if not near:
-            continue
-        if fixed:
-            forward, backward = (
-                expectation([*fixed[:passed], (axis, step), *fixed[passed:]], near, max_qubits)
-                for step in (STEP, -STEP)
-            )
-            yield rotation, forward - backward
-        else:
-            slope = sum(c * times_i(axis, p)[1] for p, c in near.items() if anticommute(axis, p))
-            yield rotation, 2 * sin(STEP) * slope
+        elif near := reachable.get(span.residue(x)):
+            # Most strings of a wide circuit act alike on the few states that can be reached.
+            signs = ((z & vector).bit_count() & 1 for vector in span.basis.values())
+            if (action := (passed, x, y_count(axis) % 4, *signs)) not in known:
+                known[action] = difference(axis, passed, near)
+            yield rotation, known[action]

@@ -32,12 +32,14 @@ def outcome_of(rule: Rule, subject: Subject) -> Outcome:
 
 def judge(case: Case, limits: Limits, enabled: Collection[str]) -> CircuitResult:
     """`enabled` holds the ids of the rules to run, before the spec's own `ignore`."""
-    result = _judge(case, limits, enabled)
-    if case.carried_layout and any(o.verdict is Verdict.VIOLATED for o in result.outcomes.values()):
+    return judge_subject(Subject(case, limits), enabled)
+
+
+def judge_subject(subject: Subject, enabled: Collection[str]) -> CircuitResult:
+    result, layout = _judge(subject, enabled), subject.case.carried_layout
+    if layout and any(o.verdict is Verdict.VIOLATED for o in result.outcomes.values()):
         # The spec's qubits may be the author's, from before routing. Either reading may stand.
-        routed = _judge(
-            case._replace(spec=case.spec._replace(layout=case.carried_layout)), limits, enabled
-        )
+        routed = _judge(subject.with_spec(subject.spec._replace(layout=layout)), enabled)
         return min(result, routed, key=_violations)
     return result
 
@@ -47,8 +49,8 @@ def _violations(result: CircuitResult) -> tuple[int, int]:
     return verdicts.count(Verdict.VIOLATED), sum(len(f.evidence) for f in result.findings)
 
 
-def _judge(case: Case, limits: Limits, enabled: Collection[str]) -> CircuitResult:
-    subject, path = Subject(case, limits), case.site.path
+def _judge(subject: Subject, enabled: Collection[str]) -> CircuitResult:
+    case, path = subject.case, subject.case.site.path
     if subject.reuse and not case.has_spec:
         reason = f"line {subject.reuse[0].site.line} acts on a measured qubit: this is no ansatz"
         return CircuitResult(

@@ -1,6 +1,7 @@
 """L2: the energy is even in the parameters."""
 
 from collections import defaultdict
+from contextlib import suppress
 
 from metamorphq_ci.model.angle import Affine, Point
 from metamorphq_ci.model.circuit import Gate
@@ -9,7 +10,9 @@ from metamorphq_ci.model.report import Finding, Outcome, RuleInfo
 from metamorphq_ci.physics.normal_form import quarter_turns
 from metamorphq_ci.physics.parity import differences, is_provably_even
 from metamorphq_ci.physics.pauli import norm, y_count
+from metamorphq_ci.physics.simulation import BudgetError, expectation
 from metamorphq_ci.physics.skeleton import is_parametrised
+from metamorphq_ci.physics.sparse_points import QUICK, groups_around, probe_of
 from metamorphq_ci.rules.guess import resting_on_angles
 from metamorphq_ci.rules.phrases import number
 from metamorphq_ci.rules.rule import Blame, Rule, holds, not_applicable, undecided, violated
@@ -22,7 +25,7 @@ INFO = RuleInfo(
     """\
 Complex conjugation negates the angle of every X and Z rotation, and leaves real gates, real states
 and a real Hamiltonian alone. So E(-t) = E(t). The rule proves this for all t from the circuit's
-Pauli strings. With no proof it looks for a witness, first at step 0 and then at a seeded point, and
+Pauli strings. With no proof it looks for a witness, first at step 0 and then at seeded points, and
 is undecided if it finds none.
 
 **Premise.** A real Hamiltonian, and either QAOA with the X mixer, or `rotations` within x and z and
@@ -106,8 +109,9 @@ def _slope_at_zero(subject: Subject) -> Finding | None:
         for index, factor in rotation.angle.slopes.items():
             slopes[index] += factor * difference / 2**0.5
             steepest[index] = max(steepest.get(index, (0.0, 0)), (abs(difference), rotation.gate))
+    floor = noise_floor(subject)
     for index, slope in slopes.items():
-        if abs(slope) > noise_floor(subject):
+        if abs(slope) > floor:
             return Finding(
                 f"the energy is not even in {subject.circuit.parameters[index].name}",
                 subject.gate_site(steepest[index][1]),
@@ -117,17 +121,28 @@ def _slope_at_zero(subject: Subject) -> Finding | None:
 
 
 def _gap_at_probe(subject: Subject) -> Finding | None:
-    points = (Point.PROBE, Point.MIRROR)
-    forward, backward = (subject.mean(subject.terms, subject.turns_at(p)) for p in points)
-    if abs(forward - backward) <= noise_floor(subject):
-        return None
+    circuit, limit = subject.circuit, subject.limits.simulated_qubits
     rotations = subject.form.rotations
-    odd = [r for r in rotations if y_count(r.pauli) % 2 == isinstance(r.angle, Affine)]
-    return Finding(
-        f"the energy is {number(forward)} at a seeded point t, but {number(backward)} at -t",
-        subject.gate_site(odd[0].gate) if odd else subject.case.site,
-        "the first rotation that conjugation does not reverse" if odd else "",
-    )
+    odd = next((r for r in rotations if y_count(r.pauli) % 2 == isinstance(r.angle, Affine)), None)
+
+    def gap_at(point: list[float], max_qubits: int) -> Finding | None:
+        forward, backward = (
+            expectation(subject.form.at(values), subject.pulled_terms, max_qubits)
+            for values in (point, [-value for value in point])
+        )
+        if abs(forward - backward) <= noise_floor(subject):
+            return None
+        return Finding(
+            f"the energy is {number(forward)} at a seeded point t, but {number(backward)} at -t",
+            subject.gate_site(odd.gate) if odd else subject.case.site,
+            "the first rotation that conjugation does not reverse" if odd else "",
+        )
+
+    for group in groups_around(circuit, odd.gate) if odd and circuit.width > QUICK else ():
+        with suppress(BudgetError):
+            if finding := gap_at(probe_of(group, circuit), min(QUICK, limit)):
+                return finding
+    return gap_at(circuit.values_at(Point.PROBE), limit)
 
 
 RULE = Rule(INFO, check, Blame.GATES)

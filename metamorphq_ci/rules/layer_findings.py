@@ -16,22 +16,25 @@ _RATIOS = {
 
 def layer_finding(subject: Subject, layers: Layers, kind: str) -> Finding:
     """One finding for the first fault, with the others as evidence. `kind` is cost or mixer."""
-    first, *others = layers.faults
-    site = _gate_of(subject, first)
+    # A line in a loop makes the same fault in each layer.
+    (message, here), *others = dict.fromkeys(
+        (_message(subject, f, layers, kind), f.turn and subject.gate_site(f.turn.parts[-1][0]))
+        for f in layers.faults
+    )
+    first = layers.faults[0]
+    gate = _gate_of(subject, first)
     evidence: list[Evidence] = []
-    if first.turn and len(first.turn.parts) > 1:
-        shares = (gate for gate, _ in first.turn.parts[:-1])
+    if first.turn:
+        shares = (share for share, _ in first.turn.parts if subject.gate_site(share) != here)
         evidence += subject.pointing_at(shares, "this gate turns about the same string")
     if any(fault.flaw is Flaw.MISSING for fault in layers.faults):
         evidence += _doubled_gates(subject)
-    for fault in others[: MOST_LISTED // 2]:
-        where = subject.gate_site(fault.turn.parts[-1][0]) if fault.turn else None
-        evidence.append(Evidence(_message(subject, fault, layers, kind), where))
+    evidence += [Evidence(*other) for other in others[: MOST_LISTED // 2]]
     if len(others) > MOST_LISTED // 2:
         evidence.append(Evidence(f"and {count(len(others) - MOST_LISTED // 2, 'more difference')}"))
     return Finding(
-        _message(subject, first, layers, kind),
-        subject.case.site if site is None else subject.gate_site(site),
+        message,
+        subject.case.site if gate is None else subject.gate_site(gate),
         _label(subject, first),
         tuple(evidence),
         pinpoints=first.flaw is Flaw.ANGLE,

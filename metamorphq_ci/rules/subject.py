@@ -43,7 +43,8 @@ class Subject:
 
     def with_spec(self, spec: Spec) -> "Subject":
         """Keeps the work that the other spec does not touch."""
-        other = Subject(self.case._replace(spec=spec), self.limits)
+        has_spec = self.case.has_spec or spec.sites != self.spec.sites
+        other = Subject(self.case._replace(spec=spec, has_spec=has_spec), self.limits)
         before, after = ((s.angles, s.layout, s.hamiltonian) for s in (self.spec, spec))
         if before == after and (spec.start == self.spec.start or not self.phase_free):
             other.audits = self.audits
