@@ -220,6 +220,15 @@ def test_defaults_that_are_written_into_text_are_parameters_but_for_weights():
     assert circuit_of(lambda weights=(0.3,): text(weights[0])).text == text(0.3)
 
 
+def test_weights_with_values_are_the_graphs_in_a_qaoa():
+    def function(weights=(1.0, 2.0)):
+        turn(*weights)
+
+    assert len(circuit_of(function).parameters) == 2
+    assert not circuit_of(function, ansatz="qaoa").parameters
+    assert circuit_of(lambda weights=None: turn(weights[0]), ansatz="qaoa").parameters
+
+
 def test_stated_values_give_the_shape():
     circuit = circuit_of(lambda t: turn(*t), parameters={"t": np.array([0.5, 1.5])})
     assert circuit.values_at(Point.STATED) == [0.5, 1.5]

@@ -16,6 +16,7 @@ from metamorphq_ci.readers.python.calls import (
     Made,
     Outcome,
     Text,
+    are_weights,
     beside,
     snapshot,
     unpair,
@@ -171,17 +172,18 @@ class _Tracer:
                     return [], outcome
                 if isinstance(inner, str):  # a default of None or of text stands for an `input`
                     optional = {k: v for k, v in optional.items() if shape_of(v) is not None}
-                if all("weight" in name for name in optional) and self.is_bound(inner):
-                    optional = {}
+                if self.has_graph_weights(inner):
+                    optional = {k: v for k, v in optional.items() if not are_weights(k, v)}
                 if not optional and not self.named_by_spec(builder):
                     return [], outcome
             names = list(optional)
         chosen = {*names, *self.named_by_spec(builder)}
         return [name for name in builder.slots if name in chosen], Outcome(None)
 
-    def is_bound(self, circuit: object) -> bool:
-        """Whether its literal angles may be its parameters."""
-        return isinstance(circuit, str) or self.claim("angles") == "variational"
+    def has_graph_weights(self, circuit: object) -> bool:
+        """Whether weights that have values are the problem's, and the angles are elsewhere."""
+        is_bound = isinstance(circuit, str) or self.claim("angles") == "variational"
+        return is_bound or self.claim("ansatz") == "qaoa"
 
     def named_by_spec(self, builder: Builder) -> set[str]:
         if not builder.slots:

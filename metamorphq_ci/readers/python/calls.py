@@ -75,11 +75,7 @@ class Builder:
             name: slot.default for name, slot in self.slots.items() if _ANGLE_NAME.fullmatch(name)
         }
         # Beside angles, weights that have values are likelier to be those of a graph.
-        return {
-            name: default
-            for name, default in found.items()
-            if "weight" not in name or shape_of(default) is None
-        } or found
+        return {k: v for k, v in found.items() if not are_weights(k, v)} or found
 
     def possible_angles(self) -> list[str]:
         """Those whose defaults are real numbers, as against counts and wires."""
@@ -132,6 +128,10 @@ class Builder:
         circuit = returned_qasm(made.qasm, self.site, self.locator.project, {})
         steps = [Operation(*gate) for gate in circuit.gates]
         return Snapshot(steps, circuit.width, {}, circuit.measurements, made.observable)
+
+
+def are_weights(name: str, default: object) -> bool:
+    return "weight" in name and shape_of(default) is not None
 
 
 def unpair(result: object) -> tuple[object, object]:
