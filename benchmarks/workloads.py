@@ -1,5 +1,6 @@
 """The cases of the speed benchmark. Each writes its input into an empty git repository."""
 
+import re
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
@@ -164,6 +165,8 @@ def agentq(bench: Bench) -> Iterator[Row]:
     yield Row(label, "`check`", bench.ours("check"), paper | {"pyqasm": bench.pyqasm(bench.folder)})
     yield Row(label, "hook", bench.ours("check", "--changed", *paths), paper)
     yield Row(label, "Action script", bench.action("."), paper)
+    call = "import metamorphq_ci; assert metamorphq_ci.check('.')"
+    yield Row(label, "Python API", bench.time(sys.executable, "-c", call), paper)
     yield Row(label, "`mutate`", bench.ours("mutate", "."), {"baseline, on 10 files": ten})
     yield Row(label, "`init`", bench.init(circuits), {})
 
@@ -189,6 +192,27 @@ def qubits(bench: Bench) -> Iterator[Row]:
         smallest = smallest or {"8 qubits": timing}
     timing = bench.ours("check", bench.qaoa(1000, wrong=True).write(bench.folder), expect=[1])
     yield Row("QAOA, p = 3, 1,000 qubits, one wrong angle", "`check`", timing, smallest)
+
+
+def changes(bench: Bench) -> Iterator[Row]:
+    random = Random(bench.seed)
+    ladder = instances.hea("wide", 1000, instances.regular_graph(1000, random), 3, "yz", random)
+    inputs = {
+        "QAOA, p = 3, 1,000 qubits": [bench.qaoa(1000)],
+        "HEA, 3 layers, 1,000 qubits": [ladder],
+        "500 QASM files": instances.generated(500, bench.seed),
+    }
+    for label, circuits in inputs.items():
+        paths = bench.write(circuits)
+        bench.commit()
+        alone = {"`check`": bench.ours("check", *paths)}
+        yield Row(label, "`mutate --count 1`", bench.ours("mutate", "-n", 1, *paths), alone)
+        for each in circuits:
+            edited = re.sub(r"\br[xy]\(", "rz(", each.qasm, count=1)
+            each._replace(qasm=edited).write(bench.folder)
+        timing = bench.ours("check", "--base", "HEAD", *paths, expect=[0, 1])
+        yield Row(f"{label}, edited", "`check --base`", timing, alone)
+        bench.commit()
 
 
 def gates(bench: Bench) -> Iterator[Row]:
@@ -257,6 +281,7 @@ _CASES = (
     agentq,
     many_files,
     qubits,
+    changes,
     gates,
     chemistry,
     modules,
