@@ -78,7 +78,7 @@ def module_request(
     path: Path, settings: Settings, extra: Sequence[Claims] = ()
 ) -> "tuple[Request, Places] | Failure":
     """All that is known of a module before it is run."""
-    from metamorphq_ci.readers.python.syntax import binds, claims_line
+    from metamorphq_ci.readers.python.syntax import BUILDER, CLAIMS, binds, claims_line
     from metamorphq_ci.readers.python.tracing import Request
 
     places = None
@@ -88,7 +88,7 @@ def module_request(
             # `couplings` may name wires, which only the circuit knows.
             validate(Claims({key: values[key] for key in values if key != "couplings"}, sites))
         source = read_text(path, settings.project)
-        if not binds(source, "build_circuit"):
+        if not binds(source, BUILDER):
             message = "this module has a spec, but does not bind `build_circuit`, so it is not run"
             if line := claims_line(source):
                 return Failure(str(path), InputError(message, Site(str(path), line)))
@@ -101,7 +101,7 @@ def module_request(
         known |= values
         if isinstance(name := values.get("hamiltonian-file"), str):
             known["hamiltonian-file"] = str(Path(sites["hamiltonian-file"].path).parent / name)
-    return Request(path, known, places.has_spec or binds(source, "METAMORPHQ")), places
+    return Request(path, known, places.has_spec or binds(source, CLAIMS)), places
 
 
 def load_module(

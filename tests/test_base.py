@@ -128,6 +128,12 @@ def test_a_bound_file_that_is_too_wide_to_simulate_changes_with_its_gates(repo):
     repo.write({"a.qasm": text.replace("ry(0.31)", "rz(0.31)", 1)})
     change = repo.change()
     assert (change.kind, change.site.line) == ("changed", 42)
+    # Two gates that commute, though their normal forms do not show it.
+    pair = "cswap q[0], q[1], q[2];", "ccx q[1], q[2], q[3];"
+    repo.write({"a.qasm": text + "".join(pair) + "rz(0) q[9]; ry(0) q[0];"})
+    repo.commit_all()
+    repo.write({"a.qasm": text + "".join(pair[::-1]) + "rz(0) q[9];"})
+    assert repo.report(ref="HEAD").changes[0].kind in ("undecided", "unchanged")
 
 
 def test_with_no_hamiltonian_the_states_are_compared(repo):

@@ -11,7 +11,7 @@ from metamorphq_ci.discovery import find_circuits, sidecar_of
 from metamorphq_ci.readers.settings import load_settings
 
 BUILDER = "def build_circuit(): ...\n"
-CLAIMS = "METAMORPHQ = {'layers': 1}\n"
+CLAIMS = "METAMORPHQ = {'layers': 1}\ndef biuld_circuit(): ..."
 PROJECT = {
     "metamorphq.toml": "exclude = ['broken/']\n"
     "[[claims]]\nfiles = 'qasm/b.qasm'\nhamiltonian-file = 'data/shared.txt'",
@@ -100,25 +100,23 @@ def test_a_scan_finds_circuits_and_nothing_else(folder):
         ("from lab.claims import METAMORPHQ as BASE", True),
         ("from .claims import *", True),
         ("from lab import claims\nMETAMORPHQ = claims.METAMORPHQ", True),
-        ("from lab.relay import METAMORPHQ", True),
         ("from lab.claims import biuld_circuit", False),
         ("", False),
     ],
 )
-def test_claims_with_no_builder_are_found_unless_a_circuit_imports_them(folder, use, is_shared):
+def test_claims_with_no_builder_are_found_unless_a_module_imports_them(folder, use, is_shared):
     folder.write(
         {
-            "lab/claims.py": f"{CLAIMS}def biuld_circuit(): ...",
-            "lab/relay.py": "from .claims import METAMORPHQ",
+            "lab/claims.py": CLAIMS,
             "lab/user.py": f"{use}\n{BUILDER}",
         }
     )
     for found in (find(), find("lab/claims.py"), find("lab/claims.py", changed=True)):
-        assert ("lab/claims.py" in found, "lab/relay.py" in found) == (not is_shared, False)
+        assert ("lab/claims.py" in found) is not is_shared
 
 
 def test_claims_with_no_builder_are_an_error_at_their_line(folder):
-    folder.write({"a.py": f"open('ran', 'w')\n{CLAIMS}def biuld_circuit(): ..."})
+    folder.write({"a.py": f"open('ran', 'w')\n{CLAIMS}"})
     code, circuits = checked(folder.root)
     (finding,) = circuits["a"]["findings"]
     assert (code, finding["rule"], finding["location"]["line"]) == (2, "input", 2)

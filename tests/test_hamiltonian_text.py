@@ -276,4 +276,4 @@ def test_the_fast_lane_agrees_with_the_parser_on_damaged_text(clean):
 def test_the_manuals_table_of_forms():
     manual = (Path(__file__).parents[1] / "docs/hamiltonians.md").read_text(encoding="utf-8")
     forms = re.findall(r"\| `([^`]+)` \|$", manual, re.MULTILINE)
-    assert [terms(text) for text in forms] == [{"Z0 Z1": 0.5, "X2": -1}] * 16
+    assert [terms(text) for text in forms] == [{"Z0 Z1": 0.5, "X2": -1}] * 17

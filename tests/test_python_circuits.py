@@ -11,6 +11,7 @@ from qiskit import QuantumCircuit, transpile
 from qiskit.circuit import Parameter, ParameterVector, library
 from qiskit.quantum_info import Clifford, SparsePauliOp, Statevector, random_unitary
 
+import metamorphq_ci
 from metamorphq_ci.model.angle import Affine, Point, evaluate
 from metamorphq_ci.model.gates import gate_type
 from metamorphq_ci.model.project import Project
@@ -194,6 +195,22 @@ def test_an_angle_that_is_not_affine_is_derived(angle, sources):
     assert circuit.parameters[2].values[Point.STATED] == angle(0.3, -4)
 
 
+@pytest.mark.parametrize(("factor", "verdict"), [(1, "holds"), (1.001, "violated")])
+def test_weights_in_single_precision_fit_their_hamiltonian(factor, verdict):
+    weights = np.array([10.1, 20.7, 30.3], np.float32)
+
+    def function(gamma, beta):
+        for wire, weight in enumerate(weights * np.float32([factor, 1, 1])):
+            qml.Hadamard(wire)
+            qml.RZ(np.float32(gamma) * weight, wire)
+            qml.RX(beta, wire)
+
+    cost = qml.Hamiltonian(weights, [qml.Z(wire) for wire in range(3)])
+    spec = {"ansatz": "qaoa", "hamiltonian": cost, "ground-energy": -61.1000041}
+    verdicts = metamorphq_ci.check(function, spec=spec).verdicts
+    assert (verdicts["L7"], verdicts["L6"]) == (verdict, "holds")
+
+
 def test_angles_in_single_precision_are_affine():
     def function(a, b):
         qml.RX(np.float32(0.3) * np.float32(a) + np.float32(np.pi / 2), 0)
@@ -331,7 +348,14 @@ def test_the_hamiltonian_is_picked_from_what_comes_with_a_circuit():
     circuit, angle, cost = QuantumCircuit(1), Parameter("t"), SparsePauliOp("Z")
     circuit.rx(angle, 0)
     assert build_of(lambda: (circuit, [angle], cost, 1)).hamiltonian.terms == {(0, 1): 1}
-    assert build_of(lambda: (circuit, cost, SparsePauliOp("X"))).hamiltonian is None
+    for extras in ({"mixer": SparsePauliOp("X"), "H": cost}, {"name": "Ising", "terms": "Z0"}):
+        assert build_of(lambda extras=extras: {"circuit": circuit} | extras).hamiltonian.terms == {
+            (0, 1): 1
+        }
+    assert build_of(lambda: (remote, qml.Y(0), 2)).hamiltonian == build_of(remote).hamiltonian
+    for unread in ((cost, SparsePauliOp("X")), ({"Z": 1.0},), (cost.to_matrix(),), ([cost],)):
+        with pytest.raises(InputError, match=r"several operators|cannot be read"):
+            build_of(lambda unread=unread: (circuit, *unread))
     with pytest.raises(InputError, match="type list"):
         build_of(lambda: ["OPENQASM 3;", "qubit q;", "h q;"])
 

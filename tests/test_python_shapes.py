@@ -220,13 +220,21 @@ def test_defaults_that_are_written_into_text_are_parameters_but_for_weights():
     assert circuit_of(lambda weights=(0.3,): text(weights[0])).text == text(0.3)
 
 
-def test_weights_with_values_are_the_graphs_in_a_qaoa():
-    def function(weights=(1.0, 2.0)):
-        turn(*weights)
+def test_default_weights_are_the_graphs_only_by_their_use():
+    def names(function, **spec):
+        return [parameter.name for parameter in circuit_of(function, **spec).parameters]
 
-    assert len(circuit_of(function).parameters) == 2
-    assert not circuit_of(function, ansatz="qaoa").parameters
-    assert circuit_of(lambda weights=None: turn(weights[0]), ansatz="qaoa").parameters
+    assert names(lambda weights=(1.0,): turn(weights[0]), ansatz="qaoa") == ["weights[0]"]
+    assert names(lambda weights=(1.0,): turn(weights[0], 0.4), ansatz="qaoa") == []
+    assert names(lambda weights=(1.0,), phi=0.3: turn(weights[0] * phi), layers=1) == ["phi"]
+    assert names(lambda weights=(1.0,), phi=0.3: turn(weights[0], phi)) == ["weights[0]", "phi"]
+
+
+@pytest.mark.parametrize("default", [0.7, np.full(1000, 0.7)])
+def test_a_default_that_shifts_an_angle_is_no_parameter(default):
+    build = build_of(lambda t, offset=default: turn(t + np.max(offset)), layers=1)
+    assert not build.others
+    assert build.circuit.gates[0].angles[0].offset == pytest.approx(0.7)
 
 
 def test_stated_values_give_the_shape():

@@ -48,10 +48,13 @@ def test_does_not_bind(source):
         ("METAMORPHQ = {'layers': 1}\ncheck(circuit, **METAMORPHQ)", None),
         ("def f():\n    METAMORPHQ = {}", None),
         ("from lab import METAMORPHQ", None),
+        ("METAMORPHQ = {'timeout': 60}", None),
+        ("METAMORPHQ = {'layers': 1}\nprint(*METAMORPHQ.items())", None),
     ],
 )
 def test_claims_line(source, line):
-    assert claims_line(source) == line
+    assert claims_line(f"{source}\ndef biuld_circuit(): ...") == line
+    assert claims_line(source) is None
 
 
 def test_imported_modules():

@@ -142,6 +142,22 @@ def test_a_bound_export_that_defines_every_gate_by_u_is_still_qaoa(beta):
     assert check(text, hamiltonian=terms + " + Z0", **spec).outcomes["L7"].verdict == "violated"
 
 
+@pytest.mark.parametrize(
+    "definitions",
+    [
+        "gate rz(t) a { U(0, 0, t) a; } gate rx(t) a { h a; rz(t) a; h a; }",
+        "gate ry(t) a { U(t, 0, 0) a; } gate rx(t) a { rz(pi/2) a; ry(t) a; rz(-pi/2) a; }",
+        "gate rz(t) a { U(0, t, 0) a; } gate t a { rz(pi/4) a; } gate tdg a { rz(-pi/4) a; }",
+    ],
+)
+def test_only_a_standard_gates_own_angle_is_a_parameter(definitions):
+    body = "h q; t q[0]; rz(0.3) q[0]; tdg q[0]; rzz(0.6) q[0], q[1]; rx(0.4) q"
+    text = program(2, body).replace("qubit[", f"{definitions} qubit[")
+    result = check(text, ansatz="qaoa", angles="variational", hamiltonian="Z0 + 2 * Z0 Z1")
+    assert is_silent(result)
+    assert result.outcomes["L7"].verdict == result.outcomes["L8"].verdict == "holds"
+
+
 @pytest.mark.parametrize("pulse", ["pulse q", "rx(0.3) q"])
 def test_a_bound_file_in_pulses_and_phases_counts_as_compiled(pulse):
     body = f"rz(pi/2) q; {pulse}; rz(0.4) q[0]; cz q[0], q[1]; rx(0.2) q[1]; rz(-pi/2) q"

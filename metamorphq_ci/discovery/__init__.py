@@ -26,6 +26,7 @@ def find_circuits(
     project = settings.project
     astray: set[Path] = set()
     found: set[str] = set()
+    named: set[str] = set()
     used: set[str] = set()
     if changed and in_git(project):
         used.update(git.deleted_files(project.root))
@@ -45,10 +46,10 @@ def find_circuits(
             used.add(name)
         elif is_sidecar(name):
             found.update(file for file in circuits_of(name, project) if is_circuit(file, project))
-        elif (is_qasm(name) or name.endswith(".py")) and _to_check([name], settings):
-            found.add(name)
         else:
-            used.add(name)
+            (named if is_qasm(name) or name.endswith(".py") else used).add(name)
+    found |= _to_check(named, settings)
+    used |= named - found
     return sorted(astray.union(project.root / name for name in found | _touched_by(used, settings)))
 
 

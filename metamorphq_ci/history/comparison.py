@@ -6,7 +6,7 @@ from math import isfinite, pi
 from random import Random
 
 from metamorphq_ci.history.difference import first_difference, spelled
-from metamorphq_ci.model.angle import Point, free_parameter
+from metamorphq_ci.model.angle import Point
 from metamorphq_ci.model.circuit import Circuit
 from metamorphq_ci.model.hamiltonian import PauliSum
 from metamorphq_ci.model.limits import Limits
@@ -20,7 +20,7 @@ from metamorphq_ci.physics.equivalence import (
     same_energy,
     same_state,
 )
-from metamorphq_ci.physics.literals import with_literals_freed
+from metamorphq_ci.physics.literals import with_equal_angles_tied, with_literals_freed
 from metamorphq_ci.physics.simulation import BudgetError
 from metamorphq_ci.physics.sparse_points import QUICK
 from metamorphq_ci.rules.phrases import number
@@ -94,13 +94,10 @@ class _Pair:
             if is_retrained:
                 return ChangeKind.RETRAINED, "only angles changed"
         if self.has_energy:
-            same = same_by_simulation(*energies, self.quick, self.rounding)
+            if same := same_by_simulation(*energies, self.max_qubits, self.rounding):
+                return ChangeKind.UNCHANGED, "the same energy function, by simulation"
             if same is None and self.is_bound and self._differ_at_other_angles():
                 return ChangeKind.CHANGED, ""
-            if same is None:
-                same = same_by_simulation(*energies, self.max_qubits, self.rounding)
-            if same:
-                return ChangeKind.UNCHANGED, "the same energy function, by simulation"
         if same is None:
             return ChangeKind.UNDECIDED, (
                 "the normal forms differ, and simulation cannot tell within the angles' digits "
@@ -134,7 +131,9 @@ class _Pair:
 
     def _differ_at_other_angles(self) -> bool:
         """Bound files with the same trained angles are functions of those, with sparse points."""
-        old, new = (Energy(_named_by_value(s.circuit), s.terms) for s in (self.old, self.new))
+        old, new = (
+            Energy(with_equal_angles_tied(s.circuit), s.terms) for s in (self.old, self.new)
+        )
         was, now = ({p.name for p in energy.circuit.parameters} for energy in (old, new))
         return bool(was) and was == now and same_by_simulation(old, new, self.quick) is False
 
@@ -185,11 +184,6 @@ def _freed(subject: Subject) -> Circuit:
     keep_quarter_turns = subject.spec.angles != "variational"
     freed = with_literals_freed(subject.case.circuit, keep_quarter_turns=keep_quarter_turns)
     return _unrouted(freed, subject)
-
-
-def _named_by_value(circuit: Circuit) -> Circuit:
-    named = (free_parameter(repr(p.values[Point.STATED]), p.site) for p in circuit.parameters)
-    return circuit._replace(parameters=tuple(named))
 
 
 def _unrouted(circuit: Circuit, subject: Subject) -> Circuit:

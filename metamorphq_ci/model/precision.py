@@ -12,6 +12,7 @@ class Precision(NamedTuple):
 
 
 EXACT = Precision(16, 16)
+SINGLE = Precision(16, 6)  # of float32, the default of PyTorch and JAX
 
 
 def precision_of(text: str) -> Precision:

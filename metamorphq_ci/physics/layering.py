@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from metamorphq_ci.model.angle import Affine, Angle, evaluate
 from metamorphq_ci.model.hamiltonian import Pauli, PauliSum, bits_of
-from metamorphq_ci.model.precision import Precision
+from metamorphq_ci.model.precision import SINGLE, Precision
 from metamorphq_ci.physics.normal_form import NormalForm
 
 _TURNS = 4  # how far a wrapped angle is unwound, and again for each half unit of its weight
@@ -97,7 +97,9 @@ def rounding(angle: Angle, precision: Precision) -> float:
     """How far a written angle may be from the number that it stands for."""
     # Twice the last digit, because some exporters round the angle over pi.
     by_decimals = 2 * 10.0 ** -max(4, precision.decimals)
-    return max(by_decimals, size_of(angle) * 5 * 10.0 ** -max(4, precision.digits), 1e-7)
+    # A parameter's factor may have been through single precision, whatever its digits say.
+    digits = min(precision.digits, SINGLE.digits) if isinstance(angle, Affine) else precision.digits
+    return max(by_decimals, size_of(angle) * 5 * 10.0 ** -max(4, digits), 1e-7)
 
 
 def mismatch(found: Angle, expected: Angle) -> float:

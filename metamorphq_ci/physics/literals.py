@@ -1,14 +1,18 @@
 """Which literal angles of a bound circuit are parameters, and whether a compiler wrote it."""
 
 from collections import Counter
+from itertools import groupby
+from math import copysign
 
-from metamorphq_ci.model.angle import Affine, Angle, Parameter, free_parameter
+from metamorphq_ci.model.angle import Affine, Angle, Parameter, Point, evaluate, free_parameter
 from metamorphq_ci.model.circuit import Circuit, Gate
 from metamorphq_ci.model.gates import GATE_NAMES, canonical_name, gate_type
+from metamorphq_ci.model.site import Site
 from metamorphq_ci.physics.normal_form import quarter_turns
 
 _NATIVE_GATES = {"sx", "sxdg", "u", "u2", "r", "ecr", "gpi", "gpi2", "ms", "zzmax"}
 _HADAMARD_BASIS = {"h", "x", "rz", "ctrl@x", "ctrl@z", "gphase"}
+_LONGEST_CALL = 64  # gates; more than that are a broadcast or a loop, which repeats itself
 
 
 def _standard_names(gate: Gate) -> list[str]:
@@ -46,37 +50,80 @@ def is_compiled(circuit: Circuit) -> bool:
     return len(quartered) > 1 or (is_phased and circuit.bound)
 
 
-def _is_scaffolding(gate: Gate, position: int, angle: float) -> bool:
-    """Whether this is a basis change inside the file's definition of a standard gate."""
+def _call_of(gate: Gate) -> Site | None:
+    """Where the standard gate is called in whose definition this one stands, if any."""
+    call, site = None, gate.site
+    while site.caller:
+        call = site.caller if site.inside in GATE_NAMES else call
+        site = site.caller
+    return call
+
+
+def _is_special(angle: Angle) -> bool:
+    return not isinstance(angle, Affine) and quarter_turns(angle) is not None
+
+
+def _is_scaffolding(gate: Gate, position: int, call: list[Gate]) -> bool:
+    """Whether this angle in the file's definition of a standard gate is not that gate's own.
+
+    `call` holds all the gates that the call of it makes.
+    """
     names = _standard_names(gate)
     if not all(gate_type(name).angles for name in names):
         return True
+    if not _is_special(gate.angles[position]):
+        return False
+    if not all(_is_special(a) for part in call[:_LONGEST_CALL] if part.qubits for a in part.angles):
+        return True
+    # The gate's own angle is a multiple of pi/2 as well, so only its usual place tells.
     name = gate.name
     plain = [each for each in names if gate_type(each).qubits == gate_type(each).angles == 1]
     if plain and canonical_name(name) == "u":  # only one of its three angles is the rotation's
-        name = plain[-1]
-        if position != (2 if gate_type(name).axes[0] == "z" else 0):
+        if position != (2 if gate_type(plain[0]).axes[0] == "z" else 0):
             return True
+        name = plain[-1] if gate_type(plain[-1]).axes == gate_type(plain[0]).axes else plain[0]
     is_core = name == names[-1] or canonical_name(name) in ("rz", "p")
-    return not is_core and bool(quarter_turns(angle))
+    return not is_core and gate.angles[position] != 0
 
 
 def with_literals_freed(circuit: Circuit, *, keep_quarter_turns: bool) -> Circuit:
     """Makes each literal angle a parameter of its own, whose stated value is the literal."""
     parameters: list[Parameter] = []
 
-    def freed(gate: Gate, position: int, angle: Angle) -> Angle:
+    def freed(gate: Gate, position: int, call: list[Gate]) -> Angle:
+        angle = gate.angles[position]
         if isinstance(angle, Affine) or (keep_quarter_turns and quarter_turns(angle)):
             return angle
-        if gate.site.caller and _is_scaffolding(gate, position, angle):
+        if call and _is_scaffolding(gate, position, call):
             return angle
         parameters.append(free_parameter(f"angle {len(parameters) + 1}", gate.site, angle))
         return Affine({len(parameters) - 1: 1.0})
 
     gates = []
-    for gate in circuit.gates:
-        if gate.angles and gate.qubits:
-            angles = [freed(gate, position, angle) for position, angle in enumerate(gate.angles)]
-            gate = Gate(gate.name, gate.qubits, tuple(angles), gate.site)
-        gates.append(gate)
+    for site, group in groupby(circuit.gates, _call_of):
+        call = list(group) if site else []
+        for gate in call or group:
+            if gate.angles and gate.qubits:
+                angles = [freed(gate, position, call) for position in range(len(gate.angles))]
+                gate = Gate(gate.name, gate.qubits, tuple(angles), gate.site)
+            gates.append(gate)
     return circuit._replace(gates=gates, parameters=tuple(parameters))
+
+
+def with_equal_angles_tied(freed: Circuit) -> Circuit:
+    """Angles of one size share a parameter, named after it.
+
+    Multiples of pi/4 become fixed, because identities among gates rest on them.
+    """
+    stated = freed.values_at(Point.STATED)
+    indices: dict[float, int] = {}
+
+    def tied(angle: Angle) -> Angle:
+        value = evaluate(angle, stated)
+        if not isinstance(angle, Affine) or _is_special(2 * value):
+            return value
+        return Affine({indices.setdefault(abs(value), len(indices)): copysign(1, value)})
+
+    gates = [gate._replace(angles=tuple(map(tied, gate.angles))) for gate in freed.gates]
+    parameters = (free_parameter(repr(size), Site(freed.path), size) for size in indices)
+    return freed._replace(gates=gates, parameters=tuple(parameters))

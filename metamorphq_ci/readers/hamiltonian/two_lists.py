@@ -5,8 +5,9 @@ import re
 from metamorphq_ci.readers.expression import Source
 
 _LISTS = re.compile(
-    r"(?:[\w.]*(?:Hamiltonian|LinearCombination|dot))?\(\s*+(?:coeffs\s*=\s*)?\[([^\[\]]*+)\]"
-    r"\s*,\s*+(?:(?:observables|ops)\s*=\s*)?\[(.*)\][\s,]*+\)\s*",
+    r"(?:[\w.]*(?:Hamiltonian|LinearCombination|dot))?\(\s*+(?:coeffs\s*=\s*)?"
+    r"(?P<array>(?:np\.)?(?:array|tensor)\()?\[(?P<numbers>[^\[\]]*+)\](?(array)[^()]*+\))"
+    r"\s*,\s*+(?:(?:observables|ops)\s*=\s*)?\[(?P<operators>.*)\][\s,]*+\)\s*",
     re.DOTALL,
 )
 _NUMBER_TYPE = re.compile(r"np\.(?:float|complex|int)\d+|tensor|,\s*+requires_grad=\w+")
@@ -17,7 +18,12 @@ def formula_of_lists(source: Source, start: int) -> str | None:
     lists = _LISTS.fullmatch(source.text, start)
     if not lists:
         return None
-    coefficients, operators = _items(_NUMBER_TYPE.sub("", lists[1])), _items(lists[2])
+    coefficients, operators = (
+        _items(_NUMBER_TYPE.sub("", lists["numbers"])),
+        _items(lists["operators"]),
+    )
+    if not any(operators):
+        source.fail("the Hamiltonian is empty", start)
     if len(coefficients) != len(operators):
         source.fail(f"{len(operators)} operators have {len(coefficients)} coefficients", start)
     return " + ".join(f"({c}) * ({op})" for c, op in zip(coefficients, operators, strict=True))

@@ -6,21 +6,13 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from metamorphq_ci.model.angle import Parameter, Point, flatten_values, free_parameter
+from metamorphq_ci.model.angle import Affine, Parameter, Point, flatten_values, free_parameter
 from metamorphq_ci.model.circuit import Circuit
 from metamorphq_ci.model.project import Claims
 from metamorphq_ci.model.site import InputError, Site, UnsupportedError
 from metamorphq_ci.readers.python.arrays import conversions
-from metamorphq_ci.readers.python.calls import (
-    Builder,
-    Made,
-    Outcome,
-    Text,
-    are_weights,
-    beside,
-    snapshot,
-    unpair,
-)
+from metamorphq_ci.readers.python.bundles import unpair
+from metamorphq_ci.readers.python.calls import Builder, Made, Outcome, Text, beside, snapshot
 from metamorphq_ci.readers.python.circuits import (
     Family,
     fitted_circuit,
@@ -93,12 +85,31 @@ def _variant_names(tables: list[Mapping[str, object]]) -> list[str]:
 
 
 def _adds_angles(new: list[Reading], old: list[Reading]) -> bool:
-    """Whether more parameters reach gates, and none of them scales another."""
+    """Whether fixed angles now have parameters, and no other angle is scaled or shifted by one."""
     after, before = new[0][1], old[0][1]
     if not isinstance(after, Circuit) or not isinstance(before, Circuit):
         return False
-    is_affine = not any(parameter.sources for parameter in after.parameters)
-    return is_affine and len(used_parameters(after)) > len(used_parameters(before))
+    now, was = _uses(after), _uses(before)
+    is_kept = all(names == others for names, others in zip(was, now, strict=False) if names)
+    return is_kept and len(now) == len(was) and now != was
+
+
+def _uses(circuit: Circuit) -> list[set[str]]:
+    """The parameters of each angle."""
+    angles = (angle for gate in circuit.gates for angle in gate.angles)
+    return [
+        {circuit.parameters[index].name for index in angle.slopes}
+        if isinstance(angle, Affine)
+        else set()
+        for angle in angles
+    ]
+
+
+def _has_literal_angles(circuit: Circuit | QasmText) -> bool:
+    """Other than the multiples of pi/2 with which a basis is changed."""
+    gates = circuit.gates if isinstance(circuit, Circuit) else []
+    fixed = (a for gate in gates if gate.qubits for a in gate.angles if not isinstance(a, Affine))
+    return any(abs(math.remainder(angle, math.pi / 2)) > 1e-6 for angle in fixed)
 
 
 class _Tracer:
@@ -149,7 +160,13 @@ class _Tracer:
             what = f"`arguments` gives `{next(iter(unused))}`, which build_circuit does not take"
             raise InputError(what, self.spec.sites["arguments"])
         if builder and names:
-            return self.all_readings(builder, names, observable)
+            are_weights = all(map(builder.has_weights, names)) and not self.named_by_spec(builder)
+            readings = self.all_readings(builder, names, observable)
+            # In a QAOA, weights that leave other angles as they are belong to the graph.
+            is_qaoa = self.claim("ansatz") == "qaoa"
+            if not (are_weights and is_qaoa and _has_literal_angles(readings[0][1])):
+                return readings
+            outcome = builder.run({})
         made = beside(snapshot(outcome, self.site, self.locator), observable)
         if isinstance(made, Text):
             return [(made, QasmText(made.qasm, self.site))]
@@ -172,18 +189,17 @@ class _Tracer:
                     return [], outcome
                 if isinstance(inner, str):  # a default of None or of text stands for an `input`
                     optional = {k: v for k, v in optional.items() if shape_of(v) is not None}
-                if self.has_graph_weights(inner):
-                    optional = {k: v for k, v in optional.items() if not are_weights(k, v)}
+                if all(map(builder.has_weights, optional)) and self.is_bound(inner):
+                    optional = {}
                 if not optional and not self.named_by_spec(builder):
                     return [], outcome
             names = list(optional)
         chosen = {*names, *self.named_by_spec(builder)}
         return [name for name in builder.slots if name in chosen], Outcome(None)
 
-    def has_graph_weights(self, circuit: object) -> bool:
-        """Whether weights that have values are the problem's, and the angles are elsewhere."""
-        is_bound = isinstance(circuit, str) or self.claim("angles") == "variational"
-        return is_bound or self.claim("ansatz") == "qaoa"
+    def is_bound(self, circuit: object) -> bool:
+        """Whether its literal angles may be its parameters."""
+        return isinstance(circuit, str) or self.claim("angles") == "variational"
 
     def named_by_spec(self, builder: Builder) -> set[str]:
         if not builder.slots:
@@ -196,15 +212,20 @@ class _Tracer:
 
     def all_readings(self, builder: Builder, names: list[str], observable: object) -> list[Reading]:
         readings = self.in_own_arrays(builder, names, observable)
-        if not self.spec.values:
-            return readings
         # In `(gamma, alpha=0.7, scale=2.0)`, only their use tells that `alpha` is an angle too.
         wider = readings
-        for extra in [name for name in builder.possible_angles() if name not in names]:
+        extras = [
+            name
+            for name in builder.possible_angles()
+            if name not in names and (self.spec.values or builder.has_weights(name))
+        ]
+        for extra in sorted(extras, key=builder.has_weights, reverse=True):
             more = [name for name in builder.slots if name in (*names, extra)]
             with suppress(Exception):
                 if _adds_angles(found := self.readings(builder, more, observable), wider):
                     names, wider = more, found
+                    if builder.has_weights(extra) and not builder.required():
+                        readings = found
         return readings if wider is readings else readings + wider
 
     def in_own_arrays(

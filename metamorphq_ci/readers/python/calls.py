@@ -10,10 +10,10 @@ import numpy as np
 
 from metamorphq_ci.model.site import InputError, Site
 from metamorphq_ci.readers.python.arrays import Convert, unconverted
+from metamorphq_ci.readers.python.bundles import Spare, is_qiskit, is_tape, unpair
 from metamorphq_ci.readers.python.frames import Locator
-from metamorphq_ci.readers.python.frameworks import Operation, Snapshot, adapter, is_a
-from metamorphq_ci.readers.python.operators import is_operator
-from metamorphq_ci.readers.python.shapes import shape_of
+from metamorphq_ci.readers.python.frameworks import Operation, Snapshot, adapter
+from metamorphq_ci.readers.python.shapes import leaves, shape_of
 
 _ANGLE_NAME = re.compile(r"(\w+_)?(param(eter)?|weight|angle|theta|phi|gamma|beta|[θφγβ])s?_?\d*")
 _SETTING_NAME = re.compile(
@@ -22,6 +22,7 @@ _SETTING_NAME = re.compile(
 )
 _SETTING_TYPE = re.compile(r"(<class ')?(int|str|bool|\S*Graph)\b")
 _LIST_TYPE = re.compile(r"(<class '|typing\.)?(list|tuple)\b", re.IGNORECASE)
+_MOST_DOUBTFUL = 256  # numbers in a default that is tried as angles
 
 
 class Text(NamedTuple):
@@ -74,16 +75,21 @@ class Builder:
         found = {
             name: slot.default for name, slot in self.slots.items() if _ANGLE_NAME.fullmatch(name)
         }
-        # Beside angles, weights that have values are likelier to be those of a graph.
-        return {k: v for k, v in found.items() if not are_weights(k, v)} or found
+        return {name: found[name] for name in found if not self.has_weights(name)} or found
+
+    def has_weights(self, name: str) -> bool:
+        """Whether its default may be a graph's weights as well as a circuit's."""
+        is_named = "weight" in name and _ANGLE_NAME.fullmatch(name)
+        return bool(is_named) and shape_of(self.slots[name].default) is not None
 
     def possible_angles(self) -> list[str]:
-        """Those whose defaults are real numbers, as against counts and wires."""
+        """Those whose defaults are a few real numbers, as against counts, wires and data."""
         return [
             name
             for name, slot in self.slots.items()
-            if shape_of(slot.default) is not None
+            if (shape := shape_of(slot.default)) is not None
             if _ANGLE_NAME.fullmatch(name) or "." in repr(slot.default)
+            if sum(1 for _ in leaves({name: shape})) <= _MOST_DOUBTFUL
         ]
 
     def namespace(self) -> Mapping[str, object]:
@@ -130,34 +136,9 @@ class Builder:
         return Snapshot(steps, circuit.width, {}, circuit.measurements, made.observable)
 
 
-def are_weights(name: str, default: object) -> bool:
-    return "weight" in name and shape_of(default) is not None
-
-
-def unpair(result: object) -> tuple[object, object]:
-    """The circuit among several values, and the Hamiltonian if just one of the rest can be it.
-
-    Builders also return their parameters, shapes and devices. Any other result is given back.
-    """
-    items = list(result.values()) if isinstance(result, dict) else result
-    if not isinstance(items, tuple | list) or len(items) < 2:
-        return result, None
-    # The second of a pair may be the Hamiltonian's text.
-    likely = items[:1] if len(items) == 2 else items
-    circuits = [item for item in items if _is_circuit(item)] or [
-        item for item in likely if callable(item) or isinstance(item, str)
-    ]
-    if len(circuits) != 1:
-        return result, None
-    (circuit,) = circuits
-    rest = [item for item in items if item is not circuit]
-    operators = (
-        rest if len(rest) == 1 and isinstance(rest[0], str) else [*filter(is_operator, rest)]
-    )
-    return circuit, operators[0] if len(operators) == 1 else None
-
-
 def beside(circuit: Made, observable: object) -> Made:
+    if isinstance(observable, Spare):
+        observable = observable.operator if circuit.observable is None else None
     return circuit if observable is None else circuit._replace(observable=observable)
 
 
@@ -165,25 +146,11 @@ def snapshot(outcome: Outcome, site: Site, locator: Locator) -> Made:
     circuit, observable = unpair(outcome.result)
     if isinstance(circuit, str):
         return Text(circuit, observable)
-    if _is_qiskit(circuit):
+    if is_qiskit(circuit):
         return beside(adapter("qiskit").snapshot(circuit, site, locator), observable)
-    recording = (
-        adapter("pennylane").Recording(circuit) if _is_tape(circuit) else outcome.recording()
-    )
+    recording = adapter("pennylane").Recording(circuit) if is_tape(circuit) else outcome.recording()
     if recording is None:
         forms = "a QNode, quantum function, tape, QuantumCircuit or QASM text"
         found = "None" if circuit is None else f"a value of type {type(circuit).__name__}"
         raise InputError(f"build_circuit applies no gates and gives {found}, not {forms}", site)
     return beside(adapter("pennylane").snapshot(recording, site, locator), observable)
-
-
-def _is_circuit(value: object) -> bool:
-    return is_a(value, "pennylane", "QNode") or _is_tape(value) or _is_qiskit(value)
-
-
-def _is_tape(value: object) -> bool:
-    return is_a(value, "pennylane.tape", "QuantumScript")
-
-
-def _is_qiskit(value: object) -> bool:
-    return is_a(value, "qiskit", "QuantumCircuit")

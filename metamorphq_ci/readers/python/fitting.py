@@ -19,10 +19,8 @@ Vector = NDArray[np.float64]
 # All the angles at a point, or None where the builder refuses that point.
 AnglesAt = Callable[[Vector], Vector | None]
 
-_SINGLE, _DOUBLE = (
-    1e-6,
-    1e-10,
-)  # the rounding, relative to its largest value, that an angle may show
+# The rounding, relative to its largest value, that an angle may show.
+_SINGLE, _DOUBLE = 1e-6, 1e-10
 _GROUPS = 8
 _MOST_SLOPES = 256  # each parameter of one angle costs a build
 

@@ -17,6 +17,7 @@ from metamorphq_ci.model.site import InputError, Site
 from metamorphq_ci.readers.python.builds import trace
 from metamorphq_ci.readers.python.frames import Locator, code_points
 from metamorphq_ci.readers.python.results import Request, Traced
+from metamorphq_ci.readers.python.syntax import BUILDER, CLAIMS
 
 
 class ImportWatcher:
@@ -53,10 +54,10 @@ def _trace_from_here(request: Request, locator: Locator) -> Traced:
     path = request.path
     tree = ast.parse(path.read_bytes(), str(path))
     module = _import(path, tree, locator.project.root)
-    site = _binding(tree, "build_circuit", path)
-    if not hasattr(module, "build_circuit"):
+    site = _binding(tree, BUILDER, path)
+    if not hasattr(module, BUILDER):
         raise InputError("build_circuit is not defined once the module is imported", site)
-    claims, claims_site = getattr(module, "METAMORPHQ", {}), _binding(tree, "METAMORPHQ", path)
+    claims, claims_site = getattr(module, CLAIMS, {}), _binding(tree, CLAIMS, path)
     if not isinstance(claims, Mapping):
         raise InputError(f"METAMORPHQ must be a dict, not {type(claims).__name__}", claims_site)
     written = {key: _site(node, path) for key, node in _keys(tree)}

@@ -6,8 +6,11 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from numbers import Integral, Number
 from typing import Any
 
+import numpy as np
+
 from metamorphq_ci.model.hamiltonian import Hamiltonian, Pauli, pauli_text
 from metamorphq_ci.model.limits import Limits
+from metamorphq_ci.model.precision import EXACT, SINGLE
 from metamorphq_ci.model.site import InputError, Site, UnsupportedError
 from metamorphq_ci.readers.python.frameworks import check_limit, is_a
 
@@ -35,7 +38,13 @@ def to_hamiltonian(
         if abs(total.imag) > noise:
             what = f"{pauli_text(pauli)} has the coefficient {total:g}"
             raise InputError(f"the Hamiltonian is not Hermitian: {what}", site)
-    return Hamiltonian({pauli: total.real for pauli, total in sums.items()})
+    terms = {pauli: total.real for pauli, total in sums.items()}
+    return Hamiltonian(terms, SINGLE if any(map(_is_single, terms.values())) else EXACT)
+
+
+def _is_single(number: float) -> bool:
+    """Whether it is a float32's rounding of a decimal, as against a round number such as 0.5."""
+    return abs(number) < 2**24 and float(np.float32(number)) == number != float(f"{number:.9g}")
 
 
 def qubit_of(wire: Any, labels: Mapping[Hashable, int], site: Site) -> int:
@@ -98,6 +107,9 @@ def _terms(operator: Any, site: Site) -> Iterator[_Term]:
         letter in ("X", "Y", "Z") for factors in terms for _, letter in factors
     ):
         yield from terms.items()
+    elif isinstance(operator, tuple) and any(map(is_operator, operator)):
+        what = "several operators come with the circuit"
+        raise UnsupportedError(f"{what}: return only one, or state `hamiltonian`", site)
     else:
         kind = type(operator).__name__
         raise UnsupportedError(f"a value of type {kind} cannot be read as a Pauli sum", site)

@@ -32,19 +32,27 @@ def binds(source: str, name: str) -> bool:
 
 
 def claims_line(source: str) -> int | None:
-    """Where the module writes out METAMORPHQ as a dict, unless it passes that on whole."""
+    """Where a module with functions writes out claims, unless it has a use for them itself."""
     if CLAIMS not in source or not (module := _parsed(source)):
         return None
-    for node in ast.walk(module):
-        if not isinstance(node, ast.Subscript | ast.Attribute) and any(
-            isinstance(part, ast.Name) and part.id == CLAIMS and isinstance(part.ctx, ast.Load)
-            for part in ast.iter_child_nodes(node)
-        ):
-            return None
+    from metamorphq_ci.readers.schema import KEYS
+
+    nodes = list(ast.walk(module))
+    parts = (
+        part for n in nodes if not isinstance(n, ast.Subscript) for part in ast.iter_child_nodes(n)
+    )
+    if any(
+        isinstance(p, ast.Name) and p.id == CLAIMS and isinstance(p.ctx, ast.Load) for p in parts
+    ):
+        return None
+    if not any(isinstance(node, ast.FunctionDef | ast.Lambda) for node in nodes):
+        return None
     for node in _run_on_import(module):
         match node:
-            case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value):
-                if isinstance(target, ast.Name) and target.id == CLAIMS and _is_dict(value):
+            case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(
+                ast.Name(name), _, ast.expr() as value
+            ) if name == CLAIMS:
+                if any(str(key).replace("_", "-") in KEYS for key in _keys(value)):
                     return node.lineno
     return None
 
@@ -57,13 +65,16 @@ def claims_sources(source: str) -> set[str]:
     return {name for name in modules if name.endswith((f".{CLAIMS}", ".*"))}
 
 
-def _is_dict(value: ast.expr) -> bool:
+def _keys(value: ast.expr) -> list[object]:
+    """Those that a dict spells out."""
     match value:
-        case ast.Dict() | ast.DictComp() | ast.Call(ast.Name("dict")):
-            return True
+        case ast.Dict(keys):
+            return [key.value for key in keys if isinstance(key, ast.Constant)]
+        case ast.Call(ast.Name("dict"), _, keywords):
+            return [keyword.arg for keyword in keywords]
         case ast.BinOp(_, ast.BitOr(), right):
-            return _is_dict(right)
-    return False
+            return _keys(right)
+    return []
 
 
 def _parsed(source: str) -> ast.Module | None:
