@@ -78,6 +78,12 @@ def test_a_trained_circuit_that_happens_to_rest_in_a_sector_conserves_nothing(tm
     assert "particles" not in claims
 
 
+def test_two_qubits_that_are_turned_differently_are_no_hea(tmp_path):
+    text = program(2, "rx(0.3) q; cx q[0], q[1]; rx(0.4) q[0]")
+    assert "ansatz" not in init(tmp_path, text, {"hamiltonian": "Z0 Z1"})[1]
+    assert checked(tmp_path, "--strict")[0] == 0
+
+
 def test_with_no_hamiltonian_it_says_how_to_add_one(tmp_path):
     done, claims = init(tmp_path, program(3, "x q[0]; xy(a) q[0], q[1]; xy(b) q[1], q[2]", "a b"))
     assert (claims["initial-state"], claims["particles"]) == ("100", 1)

@@ -140,7 +140,8 @@ def _is_layered(subject: Subject) -> bool:
         if sum(counts.values()) == 1 < len(by_axis) and len(counts) > 2:
             continue
         odd = uneven_qubits(counts, usual(counts.values()), either_end=True)
-        if len(odd) > min(2, len(counts) // 2):
+        # Of two qubits that differ, neither is the usual one.
+        if len(odd) > min(2, len(counts) // 2) or (odd and len(counts) == 2):
             return False
     return bool(by_axis)
 
