@@ -7,6 +7,7 @@ from metamorphq_ci.model.angle import Affine
 from metamorphq_ci.model.gates import gate_type
 from metamorphq_ci.model.hamiltonian import bits_of
 from metamorphq_ci.model.report import Finding, Level, Outcome, RuleInfo
+from metamorphq_ci.physics.normal_form import Rotation
 from metamorphq_ci.physics.pauli import anticommute
 from metamorphq_ci.physics.skeleton import is_parametrised
 from metamorphq_ci.rules.phrases import count, listing, qubits_text
@@ -82,6 +83,17 @@ def _unused(subject: Subject) -> Iterator[Finding]:
         yield Finding(message, unused[0].site, "never used")
 
 
+def _sharing(rotations: list[Rotation]) -> set[int]:
+    """The parameters that may drive a rotation together with another, which most do not."""
+    drivers: dict[int, int] = {}
+    sharing: set[int] = set()
+    for pauli, angle, _, slot in rotations:
+        for index in angle.slopes if isinstance(angle, Affine) else ():
+            if (first := drivers.setdefault(hash((pauli, slot)), index)) != index:
+                sharing.update((first, index))
+    return sharing
+
+
 def _twins(subject: Subject) -> Iterator[Finding]:
     """Parameters that drive the same rotations in the same proportions."""
     circuit = subject.circuit
@@ -89,11 +101,13 @@ def _twins(subject: Subject) -> Iterator[Finding]:
         return
     columns: dict[int, dict[object, float]] = defaultdict(dict)
     gates: dict[int, int] = {}
-    for pauli, angle, gate, slot in subject.form.rotations:
+    sharing = _sharing(subject.form.rotations)
+    for pauli, angle, gate, slot in subject.form.rotations if sharing else ():
         if isinstance(angle, Affine):
             for index, slope in angle.slopes.items():
-                columns[index][pauli, slot] = columns[index].get((pauli, slot), 0.0) + slope
-                gates.setdefault(index, gate)
+                if index in sharing:
+                    columns[index][pauli, slot] = columns[index].get((pauli, slot), 0.0) + slope
+                    gates.setdefault(index, gate)
 
     alike: dict[object, list[int]] = defaultdict(list)
     for index, column in columns.items():
