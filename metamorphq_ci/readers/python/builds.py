@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from metamorphq_ci.model.angle import Affine, Parameter, Point, flatten_values, free_parameter
+from metamorphq_ci.model.angle import Parameter, Point, flatten_values, free_parameter
 from metamorphq_ci.model.circuit import Circuit
 from metamorphq_ci.model.project import Claims
 from metamorphq_ci.model.site import InputError, Site, UnsupportedError
@@ -25,6 +25,7 @@ from metamorphq_ci.readers.python.claims import (
     plain,
     plain_claims,
 )
+from metamorphq_ci.readers.python.defaults import adds_angles, has_literal_angles
 from metamorphq_ci.readers.python.frames import Locator
 from metamorphq_ci.readers.python.frameworks import Snapshot, check_limit
 from metamorphq_ci.readers.python.inference import Inference
@@ -84,34 +85,6 @@ def _variant_names(tables: list[Mapping[str, object]]) -> list[str]:
     return [f"#{number} {name}".strip() for number, name in enumerate(names, 1)]
 
 
-def _adds_angles(new: list[Reading], old: list[Reading]) -> bool:
-    """Whether fixed angles now have parameters, and no other angle is scaled or shifted by one."""
-    after, before = new[0][1], old[0][1]
-    if not isinstance(after, Circuit) or not isinstance(before, Circuit):
-        return False
-    now, was = _uses(after), _uses(before)
-    is_kept = all(names == others for names, others in zip(was, now, strict=False) if names)
-    return is_kept and len(now) == len(was) and now != was
-
-
-def _uses(circuit: Circuit) -> list[set[str]]:
-    """The parameters of each angle."""
-    angles = (angle for gate in circuit.gates for angle in gate.angles)
-    return [
-        {circuit.parameters[index].name for index in angle.slopes}
-        if isinstance(angle, Affine)
-        else set()
-        for angle in angles
-    ]
-
-
-def _has_literal_angles(circuit: Circuit | QasmText) -> bool:
-    """Other than the multiples of pi/2 with which a basis is changed."""
-    gates = circuit.gates if isinstance(circuit, Circuit) else []
-    fixed = (a for gate in gates if gate.qubits for a in gate.angles if not isinstance(a, Affine))
-    return any(abs(math.remainder(angle, math.pi / 2)) > 1e-6 for angle in fixed)
-
-
 class _Tracer:
     def __init__(
         self, site: Site, spec: Claims, arguments: Mapping[str, object], locator: Locator
@@ -164,7 +137,7 @@ class _Tracer:
             readings = self.all_readings(builder, names, observable)
             # In a QAOA, weights that leave other angles as they are belong to the graph.
             is_qaoa = self.claim("ansatz") == "qaoa"
-            if not (are_weights and is_qaoa and _has_literal_angles(readings[0][1])):
+            if not (are_weights and is_qaoa and has_literal_angles(readings[0][1])):
                 return readings
             outcome = builder.run({})
         made = beside(snapshot(outcome, self.site, self.locator), observable)
@@ -222,7 +195,8 @@ class _Tracer:
         for extra in sorted(extras, key=builder.has_weights, reverse=True):
             more = [name for name in builder.slots if name in (*names, extra)]
             with suppress(Exception):
-                if _adds_angles(found := self.readings(builder, more, observable), wider):
+                found = self.readings(builder, more, observable)
+                if adds_angles(found[0][1], wider[0][1]):
                     names, wider = more, found
                     if builder.has_weights(extra) and not builder.required():
                         readings = found
