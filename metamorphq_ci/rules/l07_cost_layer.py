@@ -20,8 +20,9 @@ INFO = RuleInfo(
 QAOA's cost layer turns about each of the Hamiltonian's terms by an angle in proportion to its
 coefficient. The rule reads the layers off the normal form, so CNOT ladders, routing and rebasing do
 not matter. One sign or scale on a whole layer is a convention, not a fault. Terms whose coefficient
-is 0 may be left out. Literal angles are compared to their digits, and up to a few whole turns.
-Under `multi-angle`, only presence counts.
+is 0 may be left out. Literal angles are compared to their digits, and up to a few whole turns;
+where only more turns would explain them, the rule is undecided. Under `multi-angle`, only presence
+counts.
 
 **Premise.** `ansatz = "qaoa"` and a diagonal Hamiltonian. With no `ansatz`, a circuit that is QAOA
 but for a term or two gets a warning. Where a compiler has left fixed rotations between the layers,
