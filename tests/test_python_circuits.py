@@ -352,6 +352,7 @@ def test_the_hamiltonian_is_picked_from_what_comes_with_a_circuit():
         assert build_of(lambda extras=extras: {"circuit": circuit} | extras).hamiltonian.terms == {
             (0, 1): 1
         }
+    assert build_of(lambda: ("OPENQASM 3; qubit q;", qml.Z(0), 1)).hamiltonian.terms == {(0, 1): 1}
     assert build_of(lambda: (remote, qml.Y(0), 2)).hamiltonian == build_of(remote).hamiltonian
     for unread in ((cost, SparsePauliOp("X")), ({"Z": 1.0},), (cost.to_matrix(),), ([cost],)):
         with pytest.raises(InputError, match=r"several operators|cannot be read"):

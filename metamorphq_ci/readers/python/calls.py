@@ -145,7 +145,7 @@ def beside(circuit: Made, observable: object) -> Made:
 def snapshot(outcome: Outcome, site: Site, locator: Locator) -> Made:
     circuit, observable = unpair(outcome.result)
     if isinstance(circuit, str):
-        return Text(circuit, observable)
+        return beside(Text(circuit), observable)
     if is_qiskit(circuit):
         return beside(adapter("qiskit").snapshot(circuit, site, locator), observable)
     recording = adapter("pennylane").Recording(circuit) if is_tape(circuit) else outcome.recording()
