@@ -44,6 +44,7 @@ def test_does_not_bind(source):
     [
         ("\nMETAMORPHQ = {'layers': 1}\nP = METAMORPHQ['layers']", 2),
         ("METAMORPHQ: dict = BASE | dict(layers=1)", 1),
+        ("METAMORPHQ = {'layers': 1} | BASE", 1),
         ("METAMORPHQ = shutil.which('metamorphq')", None),
         ("METAMORPHQ = {'layers': 1}\ncheck(circuit, **METAMORPHQ)", None),
         ("def f():\n    METAMORPHQ = {}", None),

@@ -17,7 +17,7 @@ from metamorphq_ci.model.site import InputError, Site
 from metamorphq_ci.readers.python.builds import trace
 from metamorphq_ci.readers.python.frames import Locator, code_points
 from metamorphq_ci.readers.python.results import Request, Traced
-from metamorphq_ci.readers.python.syntax import BUILDER, CLAIMS
+from metamorphq_ci.readers.python.syntax import BUILDER, CLAIMS, entries
 
 
 class ImportWatcher:
@@ -136,17 +136,7 @@ def _keys(tree: ast.Module) -> Iterator[tuple[object, ast.AST]]:
                 | ast.AnnAssign(ast.Name("METAMORPHQ"), _, ast.expr() as value)
                 | ast.AugAssign(ast.Name("METAMORPHQ"), _, value)
             ):
-                yield from _entries(value)
-
-
-def _entries(table: ast.expr) -> Iterator[tuple[object, ast.AST]]:
-    match table:
-        case ast.Dict(keys):
-            yield from ((key.value, key) for key in keys if isinstance(key, ast.Constant))
-        case ast.Call(ast.Name("dict"), _, keywords):
-            yield from ((keyword.arg, keyword) for keyword in keywords)
-        case ast.BinOp(left, ast.BitOr(), right):
-            yield from (*_entries(left), *_entries(right))
+                yield from entries(value)
 
 
 def _site(node: Any, path: Path) -> Site:

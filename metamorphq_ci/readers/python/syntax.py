@@ -52,7 +52,7 @@ def claims_line(source: str) -> int | None:
             case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(
                 ast.Name(name), _, ast.expr() as value
             ) if name == CLAIMS:
-                if any(str(key).replace("_", "-") in KEYS for key in _keys(value)):
+                if any(str(key).replace("_", "-") in KEYS for key, _ in entries(value)):
                     return node.lineno
     return None
 
@@ -65,16 +65,15 @@ def claims_sources(source: str) -> set[str]:
     return {name for name in modules if name.endswith((f".{CLAIMS}", ".*"))}
 
 
-def _keys(value: ast.expr) -> list[object]:
-    """Those that a dict spells out."""
-    match value:
+def entries(table: ast.expr) -> Iterator[tuple[object, ast.AST]]:
+    """The keys that a dict spells out, each with its node."""
+    match table:
         case ast.Dict(keys):
-            return [key.value for key in keys if isinstance(key, ast.Constant)]
+            yield from ((key.value, key) for key in keys if isinstance(key, ast.Constant))
         case ast.Call(ast.Name("dict"), _, keywords):
-            return [keyword.arg for keyword in keywords]
-        case ast.BinOp(_, ast.BitOr(), right):
-            return _keys(right)
-    return []
+            yield from ((keyword.arg, keyword) for keyword in keywords)
+        case ast.BinOp(left, ast.BitOr(), right):
+            yield from (*entries(left), *entries(right))
 
 
 def _parsed(source: str) -> ast.Module | None:
