@@ -11,7 +11,7 @@ Pauli = tuple[int, int]
 PauliSum = dict[Pauli, float]
 
 IDENTITY: Pauli = (0, 0)
-_SPARSE = 48
+_SPARSE = 48  # ones in a mask, up to which `bits_of` picks them off singly
 
 
 class Hamiltonian(NamedTuple):

@@ -50,7 +50,7 @@ def is_compiled(circuit: Circuit) -> bool:
     return len(quartered) > 1 or (is_phased and circuit.bound)
 
 
-def _call_of(gate: Gate) -> Site | None:
+def standard_call(gate: Gate) -> Site | None:
     """Where the standard gate is called in whose definition this one stands, if any."""
     call, site = None, gate.site
     while site.caller:
@@ -100,7 +100,7 @@ def with_literals_freed(circuit: Circuit, *, keep_quarter_turns: bool) -> Circui
         return Affine({len(parameters) - 1: 1.0})
 
     gates = []
-    for site, group in groupby(circuit.gates, _call_of):
+    for site, group in groupby(circuit.gates, standard_call):
         call = list(group) if site else []
         for gate in call or group:
             if gate.angles and gate.qubits:

@@ -6,7 +6,6 @@ from math import atan2, hypot, isnan
 
 from metamorphq_ci.model.angle import Point
 from metamorphq_ci.model.circuit import Circuit, Gate, Measurement
-from metamorphq_ci.model.gates import GATE_NAMES
 from metamorphq_ci.model.hamiltonian import Pauli, PauliSum, bits_of, pauli_text
 from metamorphq_ci.model.limits import Limits
 from metamorphq_ci.model.report import Evidence, Finding, Level
@@ -14,7 +13,7 @@ from metamorphq_ci.model.site import Site
 from metamorphq_ci.model.spec import Case, Spec
 from metamorphq_ci.physics.absorption import absorbed
 from metamorphq_ci.physics.layering import Layering, layering
-from metamorphq_ci.physics.literals import is_compiled, with_literals_freed
+from metamorphq_ci.physics.literals import is_compiled, standard_call, with_literals_freed
 from metamorphq_ci.physics.normal_form import NormalForm, Turns, normal_form
 from metamorphq_ci.physics.pauli import mask_of, moved, moved_mask
 from metamorphq_ci.physics.qaoa import Audit
@@ -197,8 +196,12 @@ class Subject:
         is_blocked = self.spec.spin_order == "blocked"
         return self.problem[: len(self.problem) // 2] if is_blocked else self.problem[::2]
 
+    @cached_property
+    def _origins(self) -> dict[int, int]:
+        return {place: qubit for qubit, place in enumerate(self.spec.layout or ())}
+
     def as_written(self, pauli: Pauli) -> Pauli:
-        origins = {place: qubit for qubit, place in enumerate(self.spec.layout or ())}
+        origins = self._origins
         if origins and all(qubit in origins for qubit in bits_of(pauli[0] | pauli[1])):
             return moved_mask(pauli[0], origins), moved_mask(pauli[1], origins)
         return pauli
@@ -219,12 +222,8 @@ class Subject:
         """The innermost line that reaches a gate, outside definitions of standard gates."""
         if index >= len(self.circuit.gates):
             return self.case.site
-        chosen = site = self.circuit.gates[index].site
-        while site.caller:
-            if site.inside in GATE_NAMES:
-                chosen = site.caller
-            site = site.caller
-        return chosen
+        gate = self.circuit.gates[index]
+        return standard_call(gate) or gate.site
 
     def pointing_at(self, gates: Iterable[int], text: str) -> tuple[Evidence, ...]:
         sites = dict.fromkeys(map(self.gate_site, gates))
