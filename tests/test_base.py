@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from math import cos
 from pathlib import Path
 
 import pytest
@@ -119,6 +120,13 @@ def test_a_routed_transpilation_is_unchanged(repo, text, spec):
     layout = f"layout = {routed.layout.final_index_layout()}"
     repo.write({"a.qasm": qasm3.dumps(routed), SIDECAR: spec + layout})
     assert repo.change().kind == "unchanged"
+
+
+def test_a_changed_bound_file_gets_its_energies_within_the_limit(repo):
+    text = program(17, "ry(0.3) q;" + "".join(f"cx q[{q}], q[{q + 1}];" for q in range(16)))
+    repo.start({"a.qasm": text, SIDECAR: 'hamiltonian = "Z16"'})
+    repo.write({"a.qasm": text + "x q[16];"})
+    assert f"went from {cos(0.3) ** 17:.6f}"[:-1] in repo.change().detail
 
 
 def test_a_bound_file_that_is_too_wide_to_simulate_changes_with_its_gates(repo):

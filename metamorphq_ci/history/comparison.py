@@ -69,10 +69,8 @@ class _Pair:
             detail, site = first_difference(self.old, self.new)
         elif kind is ChangeKind.UNCHANGED and self._has_new_values():
             kind, detail = ChangeKind.RETRAINED, "only the values of its parameters changed"
-        if kind is ChangeKind.RETRAINED:
-            detail += self._energies(self.max_qubits)
-        elif kind is ChangeKind.CHANGED and self.is_bound:
-            detail += self._energies(self.quick)
+        if kind is ChangeKind.RETRAINED or (kind is ChangeKind.CHANGED and self.is_bound):
+            detail += self._energies()
         return Change(self.new.case.site.path, kind, detail, site, self.new.case.variant)
 
     def _answer(self) -> Answer:
@@ -154,7 +152,7 @@ class _Pair:
         )
         return any(old[name] != new[name] for name in old.keys() & new.keys())
 
-    def _energies(self, max_qubits: int) -> str:
+    def _energies(self) -> str:
         if not self.has_energy:
             return ""
         energies = []
@@ -163,7 +161,7 @@ class _Pair:
             if not all(map(isfinite, values := circuit.values_at(Point.STATED))):
                 return ""
             try:
-                energies.append(number(Energy(circuit, subject.terms).at(values, max_qubits)))
+                energies.append(number(Energy(circuit, subject.terms).at(values, self.max_qubits)))
             except BudgetError:
                 return "; the energy is too costly to simulate"
         return f"; the energy went from {energies[0]} to {energies[1]}"
