@@ -179,7 +179,8 @@ def test_a_local_change_in_a_wide_ladder_has_a_witness(old, new):
     assert same_state(first.circuit, second.circuit, 16) is (old not in body)
 
 
-def test_quarter_turns_are_taken_out_of_wide_strings():
+@pytest.mark.parametrize("shift", ["2", "pi/2"])
+def test_quarter_turns_are_taken_out_of_wide_strings(shift):
     body, names = ladder(60, 2)
-    respelled = re.sub(r"ry\((\w+)\) (q\S+);", r"ry(\1 + 2) \2; ry(-2) \2;", body)
+    respelled = re.sub(r"ry\((\w+)\) (q\S+);", rf"ry(\1 + {shift}) \2; ry(-{shift}) \2;", body)
     assert same_by_algebra(*(energy(60, each, "Z0 Z59", names) for each in (body, respelled)))
